@@ -1,0 +1,21 @@
+"""Stellar ages for whole surveys. The config's keys are listed in config/README.md."""
+
+from snakemake.utils import min_version
+
+min_version("9.0")
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/simulate.smk"
+include: "workflow/rules/models.smk"
+include: "workflow/rules/ages.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        RESULTS,
+
+
+onsuccess:
+    print("Results:", *(f"  {os.path.abspath(path)}" for path in RESULTS), sep="\n")

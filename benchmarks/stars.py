@@ -1,0 +1,89 @@
+"""Time per star: the kernel and the command, beside plain NumPy and EAGLES v1.
+
+    python benchmarks/stars.py [--eagles PATH/eagles.py] [--kernel-only]
+
+With --kernel-only this needs only NumPy and JAX. On a GPU the kernel's times are wall-clock.
+"""
+
+import argparse
+import runpy
+import time
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import jax
+import numpy as np
+from baseline import NumpyClock
+from timing import best_seconds, pin_to_one_core, simulated_stars, starclock
+
+from starclock.lithium.model import analytic_model, load_model
+from starclock.lithium.posterior import StarClock
+from starclock.lithium.settings import StarSettings
+from starclock.lithium.stars import Stars
+
+
+def eagles_seconds(script: Path, stars: Stars) -> float:
+    """Time per star of EAGLES's own function, without its start-up, files or plots."""
+    get_li_age = runpy.run_path(str(script))["get_li_age"]
+    rows = np.array([stars.liew, stars.liew_err, stars.teff], float).T[:, :, None]
+    return best_seconds(lambda: [get_li_age(*row) for row in rows], repeats=1) / len(rows)
+
+
+def command_seconds(stars: Stars, model: str) -> float:
+    """Time per star of `starclock ages`, Parquet to Parquet, less that of a run on 20,000."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    ids = pa.array(np.arange(len(stars.teff)) + 4 * 10**18)
+    measured = {name: getattr(stars, name).astype(float) for name in ("teff", "liew", "liew_err")}
+    table, seconds = pa.table({"id": ids, **measured}), []
+    with TemporaryDirectory() as folder:
+        source, result = Path(folder, "in.parquet"), Path(folder, "out.parquet")
+        for rows in (20_000, len(table)):
+            pq.write_table(table[:rows], source)
+            runs = (starclock("ages", source, "-o", result, "--model", model) for _ in range(3))
+            seconds.append(min(usage.cpu_seconds for usage in runs))
+    print(f"(start-up of the command with {model}: {seconds[0]:.1f} s)")
+    return (seconds[1] - seconds[0]) / (len(table) - 20_000)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--eagles", type=Path, help="path of EAGLES v1's eagles.py")
+    parser.add_argument("--kernel-only", action="store_true")
+    parser.add_argument("--stars", type=int, default=2_000_000)
+    arguments = parser.parse_args()
+    pin_to_one_core()
+    timer = time.process_time if jax.default_backend() == "cpu" else time.perf_counter
+
+    sample = simulated_stars(analytic_model(), 30_000)
+    numpy_clock = NumpyClock(analytic_model())
+    times = {"NumPy": best_seconds(partial(numpy_clock.date, sample)) / len(sample.teff)}
+    if arguments.eagles:
+        times["EAGLES v1"] = eagles_seconds(arguments.eagles, sample.take(slice(100)))
+    for name in ("analytic", "ann"):
+        model = load_model(name)
+        clock = StarClock(model, StarSettings(prior="log-age"))
+        stars = simulated_stars(model, arguments.stars)
+        some = stars.take(slice(max(arguments.stars // 8, 1)))
+        cases = {
+            "": stars,
+            ", limits": Stars.of(*some[:3], is_limit=True),
+            ", Teff errors": Stars.of(*some[:3], teff_err=80),
+        }
+        for case, these in cases.items():
+            seconds = best_seconds(partial(clock.date, these), clock=timer)
+            times[f"kernel, {name}{case}"] = seconds / len(these.teff)
+        if not arguments.kernel_only:
+            times[f"starclock ages, {name}"] = command_seconds(stars, name)
+
+    peers = [peer for peer in ("NumPy", "EAGLES v1") if peer in times]
+    print(f"{jax.default_backend():32}{'µs a star':>12}", *(f"{'x ' + p:>12}" for p in peers))
+    for name, seconds in times.items():
+        ratios = (f"{times[peer] / seconds:12,.1f}" for peer in peers)
+        print(f"{name:32}{seconds * 1e6:12,.3f}", *ratios)
+
+
+if __name__ == "__main__":
+    main()

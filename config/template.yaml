@@ -1,0 +1,23 @@
+# Run with `starclock run --cores 4` in this folder. Paths are relative to it.
+# Only `path` is needed if the columns are called teff, liew and liew_err, in any letter case.
+
+catalogues:
+  my_survey: # ages go to results/my_survey/ages/
+    path: data/survey.fits # a file, a glob such as data/*.fits, or a list
+    # preset: ges          # a known survey's columns, null markers and quirks
+    # columns:             # field: your column; overrides the preset
+    #   id: SOURCE_ID
+    #   teff: TEFF         # K
+    #   liew: EW_LI        # Li 6708 equivalent width, deblended
+    #   liew_err: E_EW_LI
+    #   liew_is_limit: LIM_EW_LI
+    #   logg: LOGG         # so that giants get no age
+    # liew_unit: mA        # mA, A or pm
+    # model: ann           # ann, analytic, a path, or a name under `models`
+    # prior: age           # age for field stars, log-age for young candidates
+
+# models:                  # train your own network
+#   mine:
+#     table: data/calibration.csv   # the fields above, and age_myr
+
+# shard_rows: 2000000      # most rows in one job

@@ -1,0 +1,3 @@
+scheduler: greedy # the default one needs minutes for thousands of shards
+rerun-incomplete: true
+cores: all

@@ -1,0 +1,3 @@
+from starclock.cli import main
+
+raise SystemExit(main())

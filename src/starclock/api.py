@@ -1,0 +1,92 @@
+"""The Python interface: a table in, the same kind of table out."""
+
+import sys
+from os import PathLike, fspath
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from starclock.catalogues import cells
+from starclock.catalogues.canonical import Reader
+from starclock.catalogues.parquet import describe, key_values
+from starclock.catalogues.schema import LABEL
+from starclock.catalogues.sources.memory import MemorySource
+from starclock.config import Options
+from starclock.estimator import Estimator
+from starclock.validation import validate
+
+T = TypeVar("T")
+
+
+def estimate_ages(table: T, **options: Any) -> T:
+    """The lithium age of each star in a pandas, astropy or Arrow table, as the same kind of table.
+
+    The table needs `teff` (K) and `liew` (mÅ), and should have `liew_err`. The keywords are the
+    keys of a catalogue in the config: `model="ann"`, `prior="age"`, `preset`, `columns`,
+    `liew_unit`, `group_by` and so on. Every row gives one row, in order; one that cannot be dated
+    has a `status` that says why. Raises `StarclockError` for a missing column or a bad keyword.
+    """
+    estimator = _estimator(table, options)
+    result = _like(table, pa.concat_tables(estimator.stars()), estimator.star_provenance)
+    if _is_instance(table, "pandas", "DataFrame"):
+        result.index = table.index  # type: ignore[attr-defined]
+    return result
+
+
+def _is_instance(table: Any, module: str, kind: str) -> bool:
+    return module in sys.modules and isinstance(table, getattr(sys.modules[module], kind))
+
+
+def _estimator(table: Any, options: dict[str, Any]) -> Estimator:
+    kinds = (
+        ("pandas", "DataFrame"),
+        ("astropy.table", "Table"),
+        ("pyarrow", "Table"),
+        ("pyarrow", "RecordBatch"),
+    )
+    if not any(_is_instance(table, *kind) for kind in kinds):
+        raise TypeError(f"expected a pandas, astropy or Arrow table, not {type(table).__name__}")
+    values = {key: fspath(v) if isinstance(v, PathLike) else v for key, v in options.items()}
+    settings = validate(Options, values, "options")
+    return Estimator(Reader(MemorySource(table), settings), settings)
+
+
+def _like(model: Any, table: pa.Table, provenance: dict[str, Any]) -> Any:
+    """`table` as the kind of table that `model` is."""
+    metadata = key_values(provenance)
+    fields = [f.with_type(pa.string()) if f.type == LABEL else f for f in table.schema]
+    table = table.cast(pa.schema(fields, metadata))
+    if isinstance(model, pa.Table):
+        return table
+    if isinstance(model, pa.RecordBatch):
+        return pa.record_batch([column.combine_chunks() for column in table.columns], table.schema)
+    if _is_instance(model, "pandas", "DataFrame"):
+        frame = table.to_pandas(split_blocks=False)
+        frame.attrs = metadata
+        return frame
+    return type(model)(
+        [_astropy_column(f, table[f.name]) for f in table.schema], meta=metadata, copy=False
+    )
+
+
+def _astropy_column(field: pa.Field, column: pa.ChunkedArray) -> Any:
+    from astropy.table import Column, MaskedColumn
+
+    about = describe(field)
+    unit = about.get("unit", "")
+    details = {
+        "name": field.name,
+        "description": about.get("description"),
+        "unit": {"1e-13m": "mAA"}.get(unit, unit) if unit and "log" not in unit else None,
+    }
+    if field.type == pa.string():
+        values = np.array(column.fill_null(""), str)
+    elif pa.types.is_list(field.type):
+        values = cells.to_matrix(column)
+    else:
+        values = cells.to_floats(column)
+    if not column.null_count:
+        return Column(values, **details)
+    mask = np.broadcast_to(cells.to_bool(column.is_null()), values.T.shape).T
+    return MaskedColumn(values, mask=mask, **details)

@@ -1,0 +1,1 @@
+"""Any table in, canonical Arrow batches out, and back to files. Imports no JAX."""

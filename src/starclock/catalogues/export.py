@@ -1,0 +1,183 @@
+"""Writing results as Parquet, CSV, ECSV or FITS, chosen by the file's suffix."""
+
+import json
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import yaml
+
+from starclock.catalogues import cells
+from starclock.catalogues.parquet import describe, key_values, read_parquet, write_parquet
+from starclock.catalogues.schema import LABEL
+from starclock.errors import StarclockError
+from starclock.files import atomic
+
+_FITS_BLOCK = 2880
+_FITS_TYPES = {
+    "bool": ("L", "S1"),
+    "int64": ("K", ">i8"),
+    "float": ("E", ">f4"),
+    "double": ("D", ">f8"),
+}
+_ECSV_TYPES = {"bool": "bool", "int64": "int64", "float": "float32", "double": "float64"}
+_FITS_UNITS = {"1e-13m": "10**-13 m"}
+
+
+def check_suffix(path: Path, *, with_arrays: bool = False) -> None:
+    """Stop unless `path` names a format that can be written."""
+    suffixes = (".parquet", ".fits") if with_arrays else (".parquet", *_WRITERS)
+    if path.suffix.lower() not in suffixes:
+        reason = " to hold posteriors" if with_arrays else ""
+        raise StarclockError(f"{path} must end in one of {', '.join(suffixes)}{reason}")
+
+
+def write_table(path: Path, tables: Iterable[pa.Table], provenance: dict[str, Any]) -> None:
+    """Write at least one table, whole or not at all."""
+    if path.suffix.lower() == ".parquet":
+        write_parquet(path, tables, provenance)
+        return
+    with atomic(path) as partial, partial.open("wb") as file:
+        _WRITERS[path.suffix.lower()](file, tables, key_values(provenance))
+
+
+def is_text(field: pa.Field) -> bool:
+    """Whether an output column holds text."""
+    return field.type in (LABEL, pa.string())
+
+
+def as_spreadsheet_text(text: pa.Array) -> pa.Array:
+    """`text`, with an apostrophe before whatever a spreadsheet would run as a formula."""
+    risky = pc.is_in(pc.utf8_slice_codeunits(text, 0, 1), pa.array(list("=+-@\t\r")))
+    if not risky.true_count:
+        return text
+    risky = pc.and_not(risky, pc.match_substring_regex(text, r"^[+-]\d+\.?\d*$"))
+    return pc.if_else(risky, pc.binary_join_element_wise("'", text, ""), text)
+
+
+def _without_arrays(table: pa.Table) -> pa.Table:
+    return table.drop_columns([f.name for f in table.schema if pa.types.is_list(f.type)])
+
+
+def _write_csv(file: IO[bytes], tables: Iterable[pa.Table], _: dict[str, str]) -> None:
+    for number, table in enumerate(map(_without_arrays, tables)):
+        columns = [
+            as_spreadsheet_text(cells.plain(column)) if is_text(field) else column
+            for field, column in zip(table.schema, table.columns, strict=True)
+        ]
+        _write_rows(file, pa.table(columns, table.column_names), header=not number)
+
+
+def _write_ecsv(file: IO[bytes], tables: Iterable[pa.Table], provenance: dict[str, str]) -> None:
+    for number, table in enumerate(map(_without_arrays, tables)):
+        if not number:
+            datatype = [
+                {"name": f.name, "datatype": _ECSV_TYPES.get(str(f.type), "string"), **describe(f)}
+                for f in table.schema
+            ]
+            for column in datatype:
+                if "ucd" in column:
+                    column["meta"] = {"ucd": column.pop("ucd")}
+                if column.get("unit", "").startswith("log("):
+                    column["unit"] = column["unit"].replace("log(", "dex(")
+            header = yaml.safe_dump({"delimiter": ",", "datatype": datatype, "meta": provenance})
+            lines = ["%ECSV 1.0", "---", *header.splitlines()]
+            file.write("".join(f"# {line}\n" for line in lines).encode())
+        columns = [
+            pc.if_else(c, "True", "False") if c.type == pa.bool_() else c for c in table.columns
+        ]
+        _write_rows(file, pa.table(columns, table.column_names), header=not number)
+
+
+def _write_rows(file: IO[bytes], table: pa.Table, *, header: bool) -> None:
+    if header:
+        file.write(f"{','.join(table.column_names)}\n".encode())
+    pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=False))
+
+
+def _ascii(column: pa.ChunkedArray) -> pa.Array:
+    """FITS text is ASCII, so other characters are written as Python escapes."""
+    text = cells.plain(column).fill_null("")
+    if pc.string_is_ascii(text).false_count:
+        return pa.array([s.encode("ascii", "backslashreplace").decode() for s in text.to_pylist()])
+    return text
+
+
+def _write_fits(file: IO[bytes], tables: Iterable[pa.Table], provenance: dict[str, str]) -> None:
+    """The header needs the number of rows and the longest text, so the rows are staged first."""
+    from astropy.io import fits
+
+    with TemporaryDirectory(prefix=".starclock-", dir=Path(file.name).parent) as folder:
+        staged = Path(folder, "rows.parquet")
+        rows = write_parquet(staged, tables, {})
+        widths: dict[str, int] = {}
+        for table in read_parquet(staged):
+            for field in table.schema:
+                if is_text(field) or pa.types.is_list(field.type):
+                    column = table[field.name]
+                    sizes = (
+                        pc.binary_length(_ascii(column))
+                        if is_text(field)
+                        else pc.list_value_length(column)
+                    )
+                    widths[field.name] = max(widths.get(field.name, 1), pc.max(sizes).as_py() or 1)
+
+        layout = {f.name: _fits_type(f, widths.get(f.name, 1)) for f in table.schema}
+        columns = []
+        for field in table.schema:
+            unit = describe(field).get("unit", "")
+            columns.append(
+                fits.Column(
+                    field.name,
+                    layout[field.name][0],
+                    _FITS_UNITS.get(unit, unit if "log" not in unit else None),
+                )
+            )
+        header = fits.BinTableHDU.from_columns(columns).header
+        header["NAXIS2"] = rows
+        for number, field in enumerate(table.schema, 1):
+            about = describe(field)
+            header[f"TUCD{number}"] = about.get("ucd", "")
+            header[f"TCOMM{number}"] = about.get("description", "")
+        for key, value in provenance.items():
+            header.add_history(f"{key} = {json.dumps(value)[1:-1]}")
+        file.write((fits.PrimaryHDU().header.tostring() + header.tostring()).encode())
+
+        dtype = np.dtype([(name, kind) for name, (_, kind) in layout.items()])
+        for table in read_parquet(staged):
+            block = np.empty(len(table), dtype)
+            for field in table.schema:
+                block[field.name] = _fits_values(field, table[field.name], dtype[field.name])
+            file.write(block.tobytes())
+        file.write(bytes(-rows * dtype.itemsize % _FITS_BLOCK))
+
+
+def _fits_type(field: pa.Field, width: int) -> tuple[str, Any]:
+    if is_text(field):
+        return f"{width}A", f"S{width}"
+    if pa.types.is_list(field.type):
+        return f"{width}E", (">f4", (width,))
+    return _FITS_TYPES[str(field.type)]
+
+
+def _fits_values(field: pa.Field, column: pa.ChunkedArray, dtype: np.dtype) -> np.ndarray:
+    if is_text(field):
+        padded = pc.ascii_rpad(_ascii(column), dtype.itemsize, "\0")
+        return np.frombuffer(padded.buffers()[2] or b"", dtype, len(column))
+    if pa.types.is_list(field.type):
+        return cells.to_matrix(column, dtype.shape[0])
+    if field.type == pa.bool_():
+        return np.where(cells.to_bool(column), b"T", b"F")
+    return cells.to_floats(column)
+
+
+_WRITERS: dict[str, Callable[[IO[bytes], Iterable[pa.Table], dict[str, str]], None]] = {
+    ".fits": _write_fits,
+    ".csv": _write_csv,
+    ".ecsv": _write_ecsv,
+}

@@ -1,0 +1,151 @@
+"""Which of a table's columns holds each field, and in which unit."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from typing import get_args
+
+from starclock.catalogues.settings import Field, Measurement, Preset, ReadSettings
+from starclock.catalogues.sources.base import name_key, split_unit
+from starclock.errors import StarclockError
+
+_MEASURED: tuple[Field, ...] = ("liew", "liew_err", "liew_is_limit")
+_ALSO_KNOWN_AS: dict[Field, tuple[str, ...]] = {"feh": ("[Fe/H]", "__Fe_H_", "fe_h")}
+_ONLY_IF_MAPPED: tuple[Field, ...] = ("gamma",)
+"""A column called gamma is as often a velocity as Gaia-ESO's gravity index."""
+
+_MILLIANGSTROMS = {
+    1.0: ("ma", "må", "maa", "mangstrom", "milliangstrom", "0.1pm", "1e-13m", "10**-13m"),
+    10.0: ("pm", "1e-12m"),
+    1e3: ("a", "å", "aa", "angstrom", "angstroms", "0.1nm", "1e-10m", "10**-10m"),
+    1e4: ("nm",),
+}
+
+
+def milliangstroms_in(unit: str) -> float | None:
+    """The size of a unit of equivalent width in mÅ, or None if it is not one."""
+    spelling = unit.strip("[]() ").replace(" ", "").casefold()
+    return next((size for size, known in _MILLIANGSTROMS.items() if spelling in known), None)
+
+
+@dataclass(frozen=True)
+class Mapping:
+    """Column names as the table spells them."""
+
+    fields: dict[Field, str]
+    measurements: list[Measurement]
+    liew_units: dict[str, str]
+    """The unit of each column of equivalent widths or their errors."""
+
+    @property
+    def columns(self) -> list[str]:
+        """Every column that is read."""
+        measured = (getattr(m, field) for m in self.measurements for field in _MEASURED)
+        return list(dict.fromkeys([*self.fields.values(), *filter(None, measured)]))
+
+
+def key_columns(settings: ReadSettings, preset: Preset) -> frozenset[str]:
+    """`name_key`s of the temperature and the equivalent width, which mark a table of stars."""
+    names = [
+        *_candidates("teff", settings, preset),
+        *(m.liew for m in _measurements(settings, preset)),
+    ]
+    return frozenset(map(name_key, names))
+
+
+def resolve(
+    units: dict[str, str], settings: ReadSettings, preset: Preset, required: Iterable[Field] = ()
+) -> Mapping:
+    """Find each field among the columns of `units`. A column that the user named must exist."""
+    columns = list(units)
+    named = {field: name for field, name in settings.columns.items() if name}
+    if settings.group_by:
+        named["group"] = settings.group_by
+    for field, name in named.items():
+        if not _find([name], columns):
+            raise _missing(field, [name], columns)
+
+    fields: dict[Field, str] = {}
+    for field in get_args(Field):
+        candidates = [named[field]] if field in named else _candidates(field, settings, preset)
+        if field not in _MEASURED and (found := _find(candidates, columns)):
+            fields[field] = found
+        elif field in ("teff", *required):
+            raise _missing(field, candidates, columns)
+
+    options = _measurements(settings, preset)
+    measurements = [m for option in options if (m := _spelled(option, settings, columns))]
+    if not measurements:
+        raise _missing("liew", [option.liew for option in options], columns)
+
+    liew_units = {}
+    for measurement in measurements:
+        unit = "mA"
+        for name in filter(None, (measurement.liew, measurement.liew_err)):
+            declared = units[name] or split_unit(name)[1]
+            unit = declared if milliangstroms_in(declared) else unit
+            liew_units[name] = settings.liew_unit or preset.liew_unit or unit
+    return Mapping(fields, measurements, liew_units)
+
+
+def _candidates(field: Field, settings: ReadSettings, preset: Preset) -> list[str]:
+    if field in settings.columns:
+        return list(filter(None, [settings.columns[field]]))
+    own = [] if field in _ONLY_IF_MAPPED else [field, *_ALSO_KNOWN_AS.get(field, ())]
+    # A survey's TEFF_ERR is not the additional error that teff_err means.
+    if field == "teff_err" and settings.preset:
+        own = []
+    return [*preset.columns.get(field, ()), *own]
+
+
+def _measurements(settings: ReadSettings, preset: Preset) -> list[Measurement]:
+    name = settings.columns.get("liew")
+    if name is None:
+        return list(preset.measurements) or [Measurement(liew="liew")]
+    known = [m for m in preset.measurements if name_key(m.liew) == name_key(name)]
+    return known or [Measurement(liew=name)]
+
+
+def _spelled(option: Measurement, settings: ReadSettings, columns: list[str]) -> Measurement | None:
+    """`option` as the table spells it. Its error and limit flag are found by the usual affixes."""
+    liew = _find([option.liew], columns)
+    if liew is None:
+        return None
+    stem = split_unit(liew)[0]
+    usual: dict[Field, list[str | None]] = {
+        "liew_err": [option.liew_err, f"{stem}_err", f"e_{stem}", f"e{stem}", f"{stem}_error"],
+        "liew_is_limit": [option.liew_is_limit, f"{stem}_is_limit", f"l_{stem}", f"lim_{stem}"],
+    }
+    companions = {
+        field: _find(
+            [settings.columns[field]] if field in settings.columns else [*names, field], columns
+        )
+        for field, names in usual.items()
+    }
+    return replace(option, liew=liew, **companions)
+
+
+def _find(candidates: Iterable[str | None], columns: list[str]) -> str | None:
+    """The column for the first candidate that has one, in any letter case."""
+    for name in filter(None, candidates):
+        if name in columns:
+            return name
+        found = [column for column in columns if name_key(column) == name_key(name)]
+        if len(found) > 1:
+            raise StarclockError(f"{name} could be {' or '.join(found)}; name one under columns")
+        if found:
+            return found[0]
+    return None
+
+
+def _missing(field: Field, candidates: list[str], columns: list[str]) -> StarclockError:
+    by_key = {name_key(column): column for column in columns}
+    close = get_close_matches(
+        name_key(candidates[0] if candidates else field), by_key, 12, cutoff=0
+    )
+    listed = ", ".join(name[:30] for key, name in by_key.items() if key in close)
+    return StarclockError(
+        f"no column {' or '.join(dict.fromkeys(candidates))} for the field {field}; name it under "
+        f"columns (--column {field}=NAME) or choose a preset. The table has {listed}"
+        + (f" and {len(by_key) - len(close)} more" if len(by_key) > len(close) else "")
+    )

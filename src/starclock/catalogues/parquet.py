@@ -1,0 +1,110 @@
+"""Writing starclock's own Parquet files, and reading them back."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from starclock import __version__
+from starclock.catalogues.schema import FORMAT_VERSION, GROUPS, LABEL, STARS
+from starclock.catalogues.sources.base import BATCH_ROWS
+from starclock.files import atomic
+
+_VOTABLE_TYPES = {"bool": "boolean", "int64": "long", "float": "float", "double": "double"}
+
+
+def describe(field: pa.Field) -> dict[str, str]:
+    """The description, unit and UCD of an output column, where it has them."""
+    return {key.decode(): value.decode() for key, value in (field.metadata or {}).items() if value}
+
+
+def key_values(provenance: dict[str, Any]) -> dict[str, str]:
+    """Provenance as flat text, with the version added."""
+    values = {"version": __version__, "format_version": FORMAT_VERSION, **provenance}
+    return {
+        f"starclock.{key}": value if isinstance(value, str) else json.dumps(value)
+        for key, value in values.items()
+    }
+
+
+def write_parquet(path: Path, tables: Iterable[pa.Table], provenance: dict[str, Any]) -> int:
+    """Write at least one table as a VOParquet file, whole or not at all. Returns its rows."""
+    stream = iter(tables)
+    first = next(stream)
+    schema, rows = first.schema, 0
+    labels = [field.name for field in schema if field.type == LABEL]
+    # Dictionaries, statistics and compression of floats cost more than the ages, and gain little.
+    compression = {f.name: "none" if pa.types.is_floating(f.type) else "snappy" for f in schema}
+    with (
+        atomic(path) as partial,
+        pq.ParquetWriter(
+            partial,
+            schema,
+            use_dictionary=labels,
+            compression=compression | {"posterior.list.element": "snappy"},
+            column_encoding={
+                name: "DELTA_BINARY_PACKED" for name in schema.names if name == "source_row"
+            },
+            write_statistics=False,
+            write_batch_size=16384,
+            store_schema=False,
+        ) as writer,
+    ):
+        for table in chain([first], stream):
+            writer.write_table(table)
+            rows += len(table)
+        writer.add_key_value_metadata(
+            key_values(provenance)
+            | {
+                "IVOA.VOTable-Parquet.version": "1.0",
+                "IVOA.VOTable-Parquet.content": _votable(schema),
+            }
+        )
+    return rows
+
+
+def read_parquet(
+    path: Path, columns: list[str] | None = None, rows: int = BATCH_ROWS
+) -> Iterator[pa.Table]:
+    """The batches of a file that `write_parquet` wrote, with their types; at least one."""
+    names = pq.read_schema(path).names
+    known = STARS if "id" in names else GROUPS
+    schema = pa.schema([known.field(name) for name in columns or names])
+    labels = [field.name for field in schema if field.type == LABEL]
+    with pq.ParquetFile(path, read_dictionary=labels, pre_buffer=False) as file:
+        if not file.metadata.num_rows:
+            yield schema.empty_table()
+        for group in range(file.num_row_groups):
+            for batch in file.iter_batches(rows, [group], schema.names, use_threads=False):
+                yield pa.table(batch).cast(schema)
+
+
+def read_provenance(path: Path) -> dict[str, str]:
+    """The provenance of a file that `write_parquet` wrote, as text."""
+    pairs = ((key.decode(), value) for key, value in pq.read_metadata(path).metadata.items())
+    return {
+        k.removeprefix("starclock."): v.decode() for k, v in pairs if k.startswith("starclock.")
+    }
+
+
+def _votable(schema: pa.Schema) -> str:
+    root = ElementTree.Element(
+        "VOTABLE", version="1.4", xmlns="http://www.ivoa.net/xml/VOTable/v1.3"
+    )
+    table = ElementTree.SubElement(ElementTree.SubElement(root, "RESOURCE"), "TABLE")
+    for field in schema:
+        about = describe(field)
+        kind = {"datatype": _VOTABLE_TYPES.get(str(field.type), "")}
+        if not kind["datatype"]:
+            element = "float" if pa.types.is_list(field.type) else "unicodeChar"
+            kind = {"datatype": element, "arraysize": "*"}
+        description = about.pop("description", None)
+        node = ElementTree.SubElement(table, "FIELD", {"name": field.name, **kind, **about})
+        if description:
+            ElementTree.SubElement(node, "DESCRIPTION").text = description
+    return ElementTree.tostring(root, "unicode")

@@ -1,0 +1,160 @@
+"""The output columns: their types, units and meanings, and the statuses."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+FORMAT_VERSION = 1
+
+STATUSES = {
+    "ok": "The star has an age or a limit.",
+    "malformed_row": "The row has more cells than the header, or is cut short.",
+    "missing_teff": "No temperature, or one that is not a number.",
+    "missing_liew": "No equivalent width, or one that is not a number.",
+    "teff_out_of_range": "Outside 3000 to 6500 K.",
+    "giant": "log g < 3.4 (< 2.5 up to 4000 K); without log g, gamma > 1.01 below 5400 K.",
+    "invalid_error": "`liew_err` is outside 0 to 300 mÅ, or `teff_err` outside 0 to 1000 K.",
+    "invalid_limit": "The limit flag is neither a yes (1, true, `<`) nor a no (0, false, blank).",
+    "liew_out_of_range": "More than its error outside -300 to 800 mÅ.",
+    "inconsistent": "Over 4 sigma below or 5 sigma above every isochrone in the age range.",
+}
+GROUP_STATUSES = {
+    "ok": "The group has an age or a limit.",
+    "no_usable_stars": "None of its stars can be dated, or all have `p_member` 0.",
+    "no_common_age": "Its stars are more likely unrelated than one group with non-members.",
+}
+
+LABEL = pa.dictionary(pa.int32(), pa.string())
+"""Text with few distinct values. Files and the Python functions give it as plain text."""
+
+
+def _column(name: str, kind: pa.DataType, about: str, unit: str = "", ucd: str = "") -> pa.Field:
+    return pa.field(name, kind, metadata={"description": about, "unit": unit, "ucd": ucd})
+
+
+def _flag(name: str, about: str) -> pa.Field:
+    return _column(name, pa.bool_(), about, ucd="meta.code.qual")
+
+
+def _ages(suffix: str = "", note: str = "") -> list[pa.Field]:
+    bounds = [
+        ("lo", "min", "Lower 68% bound of a peak, or the 95% lower limit"),
+        ("hi", "max", "Upper 68% bound of a peak, or the 95% upper limit"),
+    ]
+    return [
+        *(
+            _column(
+                f"age_myr_{end}{suffix}",
+                pa.float32(),
+                f"{about}{note}.",
+                "Myr",
+                f"time.age;stat.{ucd}",
+            )
+            for end, ucd, about in bounds
+        ),
+        *(
+            _column(
+                f"log_age_p{percent:02}{suffix}",
+                pa.float32(),
+                f"Percentile {percent} of log10(age/yr){note}.",
+                "log(yr)",
+                "time.age",
+            )
+            for percent in (5, 16, 50, 84, 95)
+        ),
+    ]
+
+
+_MILLIANGSTROM, _EW = "1e-13m", "spect.line.eqWidth"
+_STATUS = _column("status", LABEL, "ok, or the reason that there is no age.", ucd="meta.code.qual")
+_RESULT = [
+    _column("kind", LABEL, "peak, upper_limit, lower_limit or unconstrained.", ucd="meta.code"),
+    _column("age_myr", pa.float32(), "The most probable age, if kind is peak.", "Myr", "time.age"),
+    *_ages(),
+    _flag("multimodal", "The posterior has two separate modes."),
+    _flag("prior_dominated", "The posterior shares over half its probability with the prior."),
+    _flag("outside_calibration", "[Fe/H] (a group's mean) is outside the model's range."),
+]
+_POSTERIOR = _column(
+    "posterior",
+    pa.list_(pa.float32()),
+    "Probability per dex in 820 equal cells from log_age_min to log_age_max.",
+    ucd="stat.probability",
+)
+
+STARS = pa.schema(
+    [
+        _column("id", pa.string(), "As given, or file:row if blank.", ucd="meta.id;meta.main"),
+        _column("source_file", LABEL, "Name of the input file.", ucd="meta.id;meta.file"),
+        _column("source_row", pa.int64(), "Row in that file, from 0.", ucd="meta.record"),
+        _column("group", LABEL, "The star's candidate group.", ucd="meta.id.parent"),
+        _column("ra", pa.float64(), "Right ascension.", "deg", "pos.eq.ra;meta.main"),
+        _column("dec", pa.float64(), "Declination.", "deg", "pos.eq.dec;meta.main"),
+        _column("teff", pa.float64(), "Effective temperature.", "K", "phys.temperature.effective"),
+        _column(
+            "teff_err",
+            pa.float64(),
+            "Its additional error.",
+            "K",
+            "stat.error;phys.temperature.effective",
+        ),
+        _column("logg", pa.float64(), "Surface gravity.", "log(cm.s**-2)", "phys.gravity"),
+        _column("feh", pa.float64(), "[Fe/H].", ucd="phys.abund.Fe"),
+        _column(
+            "p_member", pa.float64(), "Membership probability, as given.", ucd="stat.probability"
+        ),
+        _column("liew", pa.float64(), "Equivalent width of Li 6708 used.", _MILLIANGSTROM, _EW),
+        _column(
+            "liew_err", pa.float64(), "Its error, as used.", _MILLIANGSTROM, f"stat.error;{_EW}"
+        ),
+        _flag("liew_is_limit", "The equivalent width is taken as an upper limit."),
+        _flag("error_assumed", "The table gave no error, so one was assumed."),
+        _STATUS,
+        *_RESULT,
+        _column(
+            "p_coeval",
+            pa.float32(),
+            "Probability of sharing the group's age.",
+            ucd="stat.probability",
+        ),
+        _POSTERIOR,
+    ]
+)
+GROUPS = pa.schema(
+    [
+        _column("group", pa.string(), "The group's name.", ucd="meta.id;meta.main"),
+        _STATUS,
+        _column("n_stars", pa.int64(), "Usable stars, each counted once.", ucd="meta.number"),
+        _column("n_coeval", pa.float32(), "Sum of their p_coeval.", ucd="meta.number"),
+        *_RESULT,
+        *_ages("_stat", ", statistical error only"),
+        _column(
+            "chi2_reduced",
+            pa.float32(),
+            "Mean squared residual of the detections in sigmas, weighted by p_coeval.",
+            ucd="stat.fit.chi2",
+        ),
+        _POSTERIOR,
+    ]
+)
+
+
+def assemble(schema: pa.Schema, columns: dict[str, object]) -> pa.Table:
+    """A table of `columns`, in the order and with the descriptions of `schema`."""
+    fields = [field for field in schema if field.name in columns]
+    return pa.table([columns[field.name] for field in fields], schema=pa.schema(fields))
+
+
+def encode(codes: np.ndarray, words: Sequence[str], absent: np.ndarray | None = None) -> pa.Array:
+    """The `LABEL` column that has `words[code]` in each row."""
+    indices = pa.array(codes.astype(np.int32), mask=absent)
+    return pa.DictionaryArray.from_arrays(indices, pa.array(words, pa.string()), safe=False)
+
+
+def decode(column: pa.ChunkedArray, words: Sequence[str]) -> np.ndarray:
+    """The index in `words` of each row of a `LABEL` column that has no nulls."""
+    array = column.combine_chunks()
+    codes: np.ndarray = pc.index_in(array.dictionary, pa.array(words)).to_numpy()
+    return codes[array.indices.to_numpy()]

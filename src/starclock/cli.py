@@ -1,0 +1,86 @@
+"""The `starclock` command: its arguments. What each subcommand does is in `starclock.commands`."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Sequence
+from dataclasses import fields
+from importlib import import_module
+from pathlib import Path
+from typing import Literal, get_args, get_origin
+
+from starclock import __version__
+from starclock.config import Options
+from starclock.errors import exit_status
+
+
+def _add_options(parser: argparse.ArgumentParser, *names: str) -> None:
+    """Add fields of `Options`, or all of them. `validation.validate` converts and checks values."""
+    for field in fields(Options):
+        if (names and field.name not in names) or field.name == "columns":
+            continue
+        about = field.metadata["description"].replace("`", "").replace("%", "%%")
+        if field.default and field.default is not True:
+            about += f" [{field.default}]"
+        details: dict = {"default": argparse.SUPPRESS, "help": about}
+        if field.type is bool:
+            details["action"] = "store_true"
+        elif get_origin(field.type) is tuple:
+            details["action"] = "append"
+        elif get_origin(field.type) is Literal:
+            details["choices"] = get_args(field.type)
+        parser.add_argument(f"--{field.name.replace('_', '-')}", **details)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("starclock", description="Stellar ages for whole surveys.")
+    parser.add_argument("--version", action="version", version=f"starclock {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, about: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+
+    ages = command("ages", "Date every star in one table.")
+    ages.add_argument("input", type=Path, help="FITS, Parquet, CSV, ECSV, VizieR text or VOTable.")
+    ages.add_argument(
+        "-o", "--output", type=Path, required=True, help=".parquet, .fits, .csv or .ecsv."
+    )
+    ages.add_argument(
+        "--column",
+        action="append",
+        default=[],
+        metavar="FIELD=COLUMN",
+        help="The column that holds a field, such as liew=EW_LI. Repeat for each field.",
+    )
+    _add_options(ages)
+
+    star = command("star", "Date one star.")
+    star.add_argument("--teff", type=float, required=True, help="Effective temperature (K).")
+    star.add_argument("--liew", type=float, required=True, help="Li 6708 equivalent width (mÅ).")
+    star.add_argument("--liew-err", type=float, help="Its error (mÅ).")
+    star.add_argument(
+        "--limit", "--liew-is-limit", action="store_true", help="It is an upper limit."
+    )
+    star.add_argument("--teff-err", type=float, help="Additional error of the temperature (K).")
+    star.add_argument("--logg", type=float, help="Surface gravity, to recognise a giant.")
+    star.add_argument("--feh", type=float, help="[Fe/H], to check against the calibration.")
+    _add_options(star, "model", "prior", "log_age_min", "log_age_max", "liew_unit")
+
+    init = command("init", "Write a commented config.yaml.")
+    init.add_argument("folder", type=Path, metavar="DIR")
+
+    command("run", "Run the workflow in this folder; all arguments go to Snakemake.")
+    return parser
+
+
+_OWN_ARGUMENTS = ("run",)
+"""Subcommands that read their arguments themselves."""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a subcommand and return its exit status."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("starclock").setLevel(logging.INFO)
+    arguments = words[1:] if words and words[0] in _OWN_ARGUMENTS else _parser().parse_args(words)
+    return exit_status(lambda: import_module(f"starclock.commands.{words[0]}").main(arguments))

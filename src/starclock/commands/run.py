@@ -1,0 +1,26 @@
+"""`starclock run`: the workflow, from an installed package, in any folder."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from starclock import bundled
+from starclock.validation import read_yaml
+
+
+def main(words: list[str]) -> None:
+    """Become Snakemake. A `config.yaml` in the working folder is used unless another is named."""
+    parser = argparse.ArgumentParser("starclock run", add_help=False, allow_abbrev=False)
+    parser.add_argument("--configfile", "--configfiles", nargs="+", type=Path, default=[])
+    parser.add_argument("--directory", "-d", type=Path, default=Path())
+    given, _ = parser.parse_known_args(words)
+    own = given.directory / "config.yaml"
+    defaults = [own] if own.is_file() and not given.configfile else []
+    for path in given.configfile + defaults:
+        read_yaml(path)  # Snakemake would answer a bad one with a traceback
+
+    # Snakemake finds profiles/default beside the Snakefile. That option comes last to end the list.
+    command = [sys.executable, "-m", "snakemake"]
+    command += [word for path in defaults for word in ("--configfile", str(path))]
+    os.execv(sys.executable, [*command, "--snakefile", str(bundled.ROOT / "Snakefile"), *words])

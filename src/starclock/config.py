@@ -1,0 +1,74 @@
+"""The workflow's configuration. Importing this loads neither JAX nor a table library."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from starclock.catalogues.settings import ReadSettings
+from starclock.errors import StarclockError
+from starclock.lithium.settings import GridSettings, GroupSettings, StarSettings, TrainSettings
+from starclock.setting import Settings, required, setting
+
+BUNDLED_MODELS = ("ann", "analytic")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(GroupSettings, StarSettings, ReadSettings):
+    """How one table is read and dated, in the workflow, the command and Python alike."""
+
+    model: str = setting("ann", "`ann`, `analytic`, a model's path, or a name under `models`.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Catalogue(Options):
+    """A survey to date."""
+
+    path: str | tuple[str, ...] = required("A file, a glob, or a list of them.")
+    clocks: tuple[Literal["lithium"], ...] = setting(("lithium",), "Clocks to run.", min_length=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model(GridSettings, TrainSettings, ReadSettings):
+    """A network to train."""
+
+    table: str = required("A table of stars of known age: the input fields and `age_myr`.")
+    kind: Literal["lithium"] = setting("lithium", "The clock that the model is for.")
+    credit: str = setting("", "Sources of the table, stored with the model.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Simulation(Settings):
+    """A table of simulated stars, drawn from the analytic model."""
+
+    rows: int = required("Number of stars.", ge=1)
+    kind: Literal["survey", "calibration"] = setting(
+        "survey", "A `survey` of mostly old stars, or `calibration` clusters of known age."
+    )
+    seed: int = setting(0, "Seed of the simulation.", ge=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(Settings):
+    """A whole config file."""
+
+    catalogues: dict[str, Catalogue] = setting({}, "Surveys to date, by name.")
+    models: dict[str, Model] = setting({}, "Networks to train, by name.")
+    simulations: dict[str, Simulation] = setting(
+        {}, "Tables to simulate, by name; each is written to `results/simulated/<name>.parquet`."
+    )
+    shard_rows: int | None = setting(
+        None,
+        "Most rows in a job. By default a quarter of a file, from 250,000 to 2,000,000.",
+        ge=1,
+    )
+
+    def __post_init__(self) -> None:
+        if not (self.catalogues or self.models or self.simulations):
+            raise StarclockError("there is nothing to do; add an entry under catalogues")
+        for name in (*self.catalogues, *self.models, *self.simulations):
+            if not re.fullmatch(r"\w[\w.+-]*", name):
+                raise StarclockError(f"the name {name!r} may hold only letters, digits and _ . + -")
+        if reserved := {"models", "simulated", "logs"} & self.catalogues.keys():
+            raise StarclockError(f"a catalogue cannot be named {reserved.pop()!r}; choose another")
+        if reserved := set(BUNDLED_MODELS) & self.models.keys():
+            raise StarclockError(f"{reserved.pop()!r} is a bundled model; give yours another name")

@@ -1,0 +1,36 @@
+"""Writing files so that a reader sees all of one or none of it."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from starclock.errors import StarclockError
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a hidden sibling of `path` to write, and rename it to `path` if nothing is raised."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        if partial.is_dir():
+            shutil.rmtree(partial)
+        partial.unlink(missing_ok=True)
+
+
+def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Stop if an output is a folder, an input or another output."""
+    taken = {path.resolve() for path in inputs}
+    for output in outputs:
+        if output.is_dir():
+            raise StarclockError(f"{output} is a folder; name a file to write")
+        if output.resolve() in taken:
+            raise StarclockError(
+                f"{output} is also an input or another output; choose another name"
+            )
+        taken.add(output.resolve())

@@ -1,0 +1,36 @@
+"""Running compiled code over any number of stars, in batches of one fixed size."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import jax
+import numpy as np
+
+T = TypeVar("T")
+
+
+def batch_size(on_cpu: int) -> int:
+    """`on_cpu`, which is chosen to stay in cache, or enough work to fill an accelerator."""
+    return on_cpu if jax.default_backend() == "cpu" else 64 * on_cpu
+
+
+def map_batches(function: Callable[[Any], T], inputs: Any, size: int, axis: int = -1) -> T:
+    """Apply `function` to slices of a tree of arrays, and join its results along `axis`.
+
+    The last batch is padded with its last row. One shape means one compilation, and a row's result
+    is the same, bit for bit, in whichever batch it falls. The loop is in Python because XLA's CPU
+    backend does not vectorise these kernels inside `lax.map`.
+    """
+    leaves, structure = jax.tree.flatten(inputs)
+    rows = len(leaves[0])
+    results = []
+    for start in range(0, rows, size):
+        part = slice(start, start + size)
+        index = part if part.stop <= rows else np.minimum(np.arange(start, part.stop), rows - 1)
+        results.append(function(jax.tree.unflatten(structure, [leaf[index] for leaf in leaves])))
+
+    def join(*parts: jax.Array) -> np.ndarray:
+        whole = np.concatenate([np.asarray(part) for part in parts], axis)
+        return whole[:rows] if axis == 0 else whole[..., :rows]
+
+    return jax.tree.map(join, *results)

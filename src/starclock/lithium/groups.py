@@ -1,0 +1,156 @@
+"""Age posteriors of groups of coeval stars."""
+
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from starclock.lithium.batches import batch_size, map_batches
+from starclock.lithium.likelihood import Case, Tables, by_case, log_likelihood
+from starclock.lithium.mixture import HYPOTHESES, NO_GROUP_PRIOR, Mixture
+from starclock.lithium.model import LithiumModel
+from starclock.lithium.settings import GroupSettings
+from starclock.lithium.stars import Stars
+from starclock.lithium.summary import STORED_CELLS, Axis, Summary, nodes, summarise
+
+DENSITY_FLOOR = 1e-12
+"""Added to each star's likelihood in the plain product, as in Jeffries et al. (2023)."""
+
+_GROUPS_PER_BATCH = 32
+_STARS_PER_BATCH = 128
+_exact = partial(jnp.matmul, precision="highest")
+"""GPUs multiply matrices with ten bits by default, too few for a log likelihood."""
+
+
+class GroupAges(NamedTuple):
+    """Results with groups on the last axis, except where a shape is given."""
+
+    summary: Summary[np.ndarray]
+    """With the model's systematic error, if it has one."""
+    statistical: Summary[np.ndarray]
+    posterior: np.ndarray
+    """(groups, cells): probability per dex at `summary.cell_centres`."""
+    no_common_age: np.ndarray
+    """The stars are more likely unrelated than a group with non-members."""
+    chi2_reduced: np.ndarray
+    p_coeval: np.ndarray
+    """(stars,)."""
+
+
+@partial(jax.jit, static_argnames="case")
+def _floored_log_likelihood(tables: Tables, stars: Stars, floor: Array, case: Case) -> Array:
+    return jnp.logaddexp(log_likelihood(tables, stars, case), jnp.log(floor))
+
+
+@jax.jit
+def _combine(log_like: Array, spline: Array, gather: Array, axis: Axis) -> tuple[Array, ...]:
+    """Sum a (groups, hypotheses, nodes) log likelihood over hypotheses, on the fine grid.
+
+    Returns the likelihood, the log evidence, and the posterior over hypotheses and coarse nodes.
+    """
+    fine = _exact(log_like, spline) + jnp.log(jnp.array([h.prior for h in HYPOTHESES]))[:, None]
+    scale = fine[..., 1:-2].max((1, 2), keepdims=True)
+    like = jnp.exp(jnp.minimum(fine - scale, 1))
+    weights = like[..., 1:-2] * axis.prior[1:-2] / axis.prior[1:-2].sum()
+    coarse = weights @ gather[1:-2]
+    total = coarse.sum((1, 2), keepdims=True)
+    return like.sum(1), (scale + jnp.log(total))[:, 0, 0], coarse / total
+
+
+class GroupClock:
+    """Dates groups with one model, prior and method."""
+
+    def __init__(
+        self,
+        model: LithiumModel,
+        settings: GroupSettings | None = None,
+        density_floor: float = DENSITY_FLOOR,
+    ) -> None:
+        self.model = model
+        self.settings = settings or GroupSettings()
+        self._floor = density_floor
+        log_age = nodes(self.settings, STORED_CELLS, model.plateau_log_age)
+        self._axis = Axis.of(self.settings, log_age, self.settings.group_prior)
+        self._blur = _blur(model, log_age)
+        if self.settings.group_method == "mixture":
+            self._mixture = Mixture(model, log_age)
+        else:
+            self._tables = Tables.of(model, log_age)
+
+    def date(
+        self, stars: Stars, group: np.ndarray, p_member: np.ndarray | None = None
+    ) -> GroupAges:
+        """The ages of the groups numbered 0, 1, ... by `group`, which ascends without gaps.
+
+        Memory is some 20 kB a group, so pass a few thousand groups at a time.
+        """
+        count = group[-1] + 1
+        if self.settings.group_method == "mixture":
+            chance = np.ones(len(group)) if p_member is None else p_member
+            like, no_common_age, p_coeval = self._with_mixture(stars, group, chance)
+        else:
+            like = self._with_product(stars, group)
+            no_common_age, p_coeval = np.zeros(count, bool), np.ones(len(group), np.float32)
+
+        statistical = summary = self._summarise(like)
+        if self._blur is not None:
+            like = like @ self._blur
+            summary = self._summarise(like)
+        posterior = like[:, 1:-2] * np.asarray(self._axis.prior)[1:-2]
+        best = np.asarray(self._axis.start + self._axis.step * (posterior.argmax(1) + 0.5))
+        posterior /= posterior.sum(1, keepdims=True) * np.asarray(self._axis.step)
+
+        mean, scatter = self.model.predict(stars.teff, best[group])
+        squares = (stars.liew - mean) ** 2 / (scatter**2 + stars.liew_err**2)
+        weight = p_coeval * ~stars.is_limit
+        with np.errstate(invalid="ignore"):
+            chi2 = np.bincount(group, weight * squares) / np.bincount(group, weight)
+        return GroupAges(summary, statistical, posterior, no_common_age, chi2, p_coeval)
+
+    def _with_mixture(
+        self, stars: Stars, group: np.ndarray, p_member: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        mixture, p_member = self._mixture, p_member.astype(np.float32)
+        log_like = mixture.log_likelihood(stars, p_member, group)
+        highest = log_like.max((1, 2))
+        like, evidence, posterior = map_batches(
+            partial(_combine, spline=mixture.spline, gather=mixture.gather, axis=self._axis),
+            (log_like - highest[:, None, None]).astype(np.float32),
+            batch_size(_GROUPS_PER_BATCH),
+            axis=0,
+        )
+        no_common_age = evidence + highest < np.log(NO_GROUP_PRIOR)
+        return like, no_common_age, mixture.p_coeval(stars, p_member, group, posterior)
+
+    def _with_product(self, stars: Stars, group: np.ndarray) -> np.ndarray:
+        total = np.zeros((group[-1] + 1, STORED_CELLS + 3))
+        size = batch_size(_STARS_PER_BATCH)
+        for case, rows in by_case(stars):
+            evaluate = partial(_floored_log_likelihood, self._tables, floor=self._floor, case=case)
+            for part in np.split(rows, range(size, len(rows), size)):
+                by_star = map_batches(evaluate, stars.take(part), size, axis=0)
+                first = np.flatnonzero(np.diff(group[part], prepend=-1))
+                total[group[part][first]] += np.add.reduceat(by_star, first, dtype=float)
+        total -= total[:, 1:-2].max(1, keepdims=True)
+        return np.exp(np.minimum(total, 1)).astype(np.float32)
+
+    def _summarise(self, like: np.ndarray) -> Summary[np.ndarray]:
+        def evaluate(posterior: np.ndarray) -> Summary:
+            return summarise(posterior.T, self._axis)[0]
+
+        return map_batches(
+            evaluate, like * np.asarray(self._axis.prior), batch_size(4 * _GROUPS_PER_BATCH)
+        )
+
+
+def _blur(model: LithiumModel, log_age: np.ndarray) -> np.ndarray | None:
+    """(nodes, nodes): from the likelihood of a group's lithium age to that of its true age."""
+    if not model.systematic:
+        return None
+    sigma = np.interp(log_age, *np.transpose(model.systematic))
+    blur = np.exp(-0.5 * ((log_age[:, None] - log_age) / sigma) ** 2)
+    blur[[0, -2, -1]] = 0
+    return np.where(blur > 1e-12, blur / blur.sum(0), 0).astype(np.float32)

@@ -1,0 +1,170 @@
+"""A lithium model: the mean and scatter of the equivalent width over temperature and age."""
+
+import hashlib
+import json
+import zipfile
+import zlib
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from starclock import bundled
+from starclock.errors import StarclockError
+from starclock.files import atomic
+from starclock.lithium import analytic
+from starclock.lithium.settings import FEH_RANGE, GRID_TEFF_RANGE, LOG_AGE_RANGE
+
+FORMAT_VERSION = 1
+MODEL_FILE = "model.npz"
+GRID_TEFF = np.linspace(*GRID_TEFF_RANGE, 371)
+GRID_LOG_AGE = np.linspace(*LOG_AGE_RANGE, 821)
+SURFACES = ("mean", "scatter", "mean_spread", "scatter_spread")
+_ARRAYS = ("teff", "log_age", *SURFACES)
+
+
+@dataclass(frozen=True, eq=False)
+class LithiumModel:
+    """Four surfaces in mÅ, each of shape (len(teff), len(log_age)).
+
+    The spreads are the standard deviations of `mean` and `scatter` between dropout draws.
+    """
+
+    teff: np.ndarray
+    log_age: np.ndarray
+    mean: np.ndarray
+    scatter: np.ndarray
+    mean_spread: np.ndarray
+    scatter_spread: np.ndarray
+    plateau_log_age: float = LOG_AGE_RANGE[0]
+    """The likelihood is constant below this age."""
+    trained: bool = True
+    systematic: tuple[tuple[float, float], ...] = ()
+    """Pairs of log age and the systematic error (dex) of a group's age there."""
+    feh_range: tuple[float, float] = FEH_RANGE
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def digest(self) -> str:
+        """SHA-256 of everything that affects a result."""
+        digest = hashlib.sha256(
+            json.dumps(
+                [self.plateau_log_age, self.trained, self.systematic, self.feh_range]
+            ).encode()
+        )
+        for name in _ARRAYS:
+            digest.update(np.ascontiguousarray(getattr(self, name), "<f4").data)
+        return digest.hexdigest()
+
+    def at_ages(self, log_age: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Mean (mÅ) and variance (mÅ²) of the likelihood, of shape (len(teff), len(log_age))."""
+        left, share = _locate(self.log_age, np.maximum(log_age, self.plateau_log_age))
+        mean, scatter, spread = (
+            surface[:, left] * (1 - share) + surface[:, left + 1] * share
+            for surface in (self.mean, self.scatter, self.mean_spread)
+        )
+        return mean, scatter**2 + spread**2
+
+    def predict(self, teff: np.ndarray, log_age: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Mean and total scatter (mÅ) at points (`teff`, `log_age`), which broadcast."""
+        row, down = _locate(self.teff, teff)
+        column, across = _locate(self.log_age, np.maximum(log_age, self.plateau_log_age))
+        mean, scatter, spread = (
+            (1 - down) * ((1 - across) * s[row, column] + across * s[row, column + 1])
+            + down * ((1 - across) * s[row + 1, column] + across * s[row + 1, column + 1])
+            for s in (self.mean, self.scatter, self.mean_spread)
+        )
+        return mean, np.hypot(scatter, spread)
+
+    def save(self, path: Path) -> None:
+        """Write the model as a NumPy archive of arrays and one JSON header."""
+        header = {
+            "format_version": FORMAT_VERSION,
+            "kind": "lithium",
+            "likelihood": "gaussian",
+            "inputs": ["teff", "log_age"],
+            "plateau_log_age": self.plateau_log_age,
+            "trained": self.trained,
+            "systematic": self.systematic,
+            "feh_range": self.feh_range,
+            "digest": self.digest,
+            "provenance": self.provenance,
+        }
+        save_arrays(path, header, {name: getattr(self, name) for name in _ARRAYS})
+
+
+def _locate(nodes: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The node left of each value and the share of the way to the next; ends are held."""
+    position = np.interp(values, nodes, np.arange(len(nodes)))
+    left = np.minimum(position.astype(int), len(nodes) - 2)
+    return left, position - left
+
+
+def save_arrays(path: Path, header: dict[str, Any], arrays: dict[str, Any]) -> None:
+    """Write named arrays and a JSON header to one `.npz` file, without pickle."""
+    with atomic(path) as partial, partial.open("wb") as file:
+        np.savez_compressed(file, header=json.dumps(header), **arrays)
+
+
+def load_arrays(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """Read what `save_arrays` wrote."""
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+            arrays = dict(archive)
+        return json.loads(str(arrays.pop("header"))), arrays
+    except (OSError, ValueError, KeyError, zipfile.BadZipFile, zlib.error) as error:
+        raise StarclockError(f"{path} is not a starclock model, or is damaged ({error})") from error
+
+
+@cache
+def analytic_model() -> LithiumModel:
+    """The model of Jeffries et al. (2023) on the standard grid."""
+    teff = np.union1d(GRID_TEFF, analytic.TEFF_BREAKS)
+    mean, scatter = analytic.mean_and_scatter(teff[:, None], GRID_LOG_AGE)
+    return LithiumModel(
+        teff,
+        GRID_LOG_AGE,
+        mean,
+        scatter,
+        mean_spread=np.zeros_like(mean),
+        scatter_spread=np.zeros_like(mean),
+        plateau_log_age=analytic.PLATEAU_LOG_AGE,
+        trained=False,
+        provenance={"credit": "Jeffries et al. 2023, MNRAS 523, 802"},
+    )
+
+
+def load_model(name: str | Path) -> LithiumModel:
+    """The model `analytic`, `ann`, or the one in a file or a model folder."""
+    if name == "analytic":
+        return analytic_model()
+    path = bundled.MODELS / "ann" if name == "ann" else Path(name).expanduser()
+    if path.is_dir():
+        path /= MODEL_FILE
+    if not path.is_file():
+        raise StarclockError(f"no model at {path}; give ann, analytic or a trained model's path")
+    return _read(path.resolve(), path.stat().st_mtime_ns)
+
+
+@cache
+def _read(path: Path, _modified: int) -> LithiumModel:
+    header, arrays = load_arrays(path)
+    if header.get("kind") != "lithium":
+        raise StarclockError(f"{path} is not a lithium model; give the {MODEL_FILE} of one")
+    if header["format_version"] > FORMAT_VERSION:
+        raise StarclockError(
+            f"{path} has model format {header['format_version']}; upgrade starclock to read it"
+        )
+    model = LithiumModel(
+        **arrays,
+        plateau_log_age=header["plateau_log_age"],
+        trained=header["trained"],
+        systematic=tuple(map(tuple, header["systematic"])),
+        feh_range=tuple(header["feh_range"]),
+        provenance=header["provenance"],
+    )
+    if model.digest != header["digest"]:
+        raise StarclockError(f"{path} is damaged: its arrays do not match its digest")
+    return model

@@ -1,0 +1,160 @@
+"""One file-to-file function for each rule. Each imports only what it needs, as jobs are short."""
+
+import hashlib
+import json
+import logging
+import os
+import shutil
+from collections import Counter
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from starclock import __version__
+from starclock.catalogues.settings import Field, ReadSettings
+from starclock.config import Simulation
+from starclock.errors import StarclockError
+from starclock.files import atomic
+from starclock.lithium.settings import GridSettings, StarSettings, TrainSettings
+from starclock.workflow.shards import Piece
+
+log = logging.getLogger("starclock")
+
+
+def simulate(table: Path, settings: Simulation) -> None:
+    """Write a simulated table."""
+    from starclock import simulation
+    from starclock.catalogues.parquet import write_parquet
+
+    rows = write_parquet(table, simulation.simulate(settings), {"simulated": asdict(settings)})
+    log.info("%s: %s simulated stars", table, f"{rows:,}")
+
+
+def ingest(stars: Path, pieces: list[Piece], read: ReadSettings, optional: list[Field]) -> None:
+    """Write one shard of canonical stars."""
+    from starclock.catalogues.canonical import Reader
+    from starclock.catalogues.parquet import write_parquet
+    from starclock.catalogues.sources.base import Span
+
+    batches = (
+        batch
+        for piece in pieces
+        for batch in Reader(Path(piece.path), read, name=piece.name).batches(
+            Span(*piece.span), optional
+        )
+    )
+    rows, expected = (
+        write_parquet(stars, batches, {"read": asdict(read)}),
+        sum(p.rows for p in pieces),
+    )
+    if rows != expected:
+        stars.unlink()
+        raise StarclockError(
+            f"{pieces[0].path} changed during the run: {rows} rows, not {expected}"
+        )
+    log.debug("%s rows", rows)
+
+
+def train(
+    table: Path, network: Path, history: Path, read: ReadSettings, settings: TrainSettings
+) -> None:
+    """Train a network, and write it and its losses."""
+    import jax
+
+    from starclock.calibration import log_ages, read_calibration
+    from starclock.dating import to_stars
+    from starclock.lithium import training
+    from starclock.lithium.weights import save_network
+
+    stars, dropped = read_calibration(table, read)
+    log.info(
+        "training on %d stars (%s); dropped: %s",
+        len(stars),
+        jax.default_backend(),
+        dropped or "none",
+    )
+    trained = training.train(to_stars(stars), log_ages(stars), settings, progress=True)
+    losses = list(zip(trained.training_loss, trained.validation_loss, strict=True))
+    log.info("stopped after %d epochs at a validation loss of %.3f", len(losses), losses[-1][1])
+    with table.open("rb") as file:
+        table_digest = hashlib.file_digest(file, "sha256").hexdigest()
+    provenance = {
+        "version": __version__,
+        "table": table.name,
+        "table_sha256": table_digest,
+        "stars": len(stars),
+        "dropped": dropped,
+        "epochs_run": len(losses),
+        "training": asdict(settings),
+    }
+    if settings.anchor:
+        provenance["anchor"] = (
+            "Where the table has no stars, the network is weakly anchored to the analytic model of "
+            "Jeffries et al. (2023), and is not independent of it."
+        )
+    save_network(network, trained.network, provenance)
+    with atomic(history) as partial:
+        rows = (f"{epoch},{fit:.5f},{held:.5f}\n" for epoch, (fit, held) in enumerate(losses, 1))
+        partial.write_text("epoch,training_loss,validation_loss\n" + "".join(rows))
+
+
+def grid(network: Path, model: Path, settings: GridSettings, credit: str) -> None:
+    """Write the MC-dropout grid of a network as a model."""
+    from starclock.lithium.grid import build_grid
+    from starclock.lithium.weights import load_network
+
+    trained, provenance = load_network(network)
+    built = build_grid(trained, settings.draws, provenance["training"]["seed"], progress=True)
+    provenance |= {"draws": settings.draws, "credit": credit}
+    replace(built, feh_range=settings.feh_range, provenance=provenance).save(model)
+    log.info("%s: grid of %d draws", model, settings.draws)
+
+
+def ages(
+    stars: Path, ages: Path, model: str, settings: StarSettings, trained: Path | None = None
+) -> None:
+    """Date one shard. `trained` is the model's file, if this run made it."""
+    from starclock.catalogues.parquet import read_parquet, read_provenance, write_parquet
+    from starclock.dating import date_stars, provenance
+    from starclock.lithium.model import load_model
+    from starclock.lithium.posterior import StarClock
+
+    clock = StarClock(load_model(trained or model), settings)
+    about = {
+        "model": model,
+        **provenance(clock.model, settings),
+        "read": read_provenance(stars)["read"],
+    }
+    log.debug("%s rows", write_parquet(ages, date_stars(read_parquet(stars), clock), about))
+
+
+def gather(shards: list[Path], dataset: Path, summary: Path, name: str, rows: list[int]) -> None:
+    """Link the shards into one dataset if their rows match the plan's, and count statuses."""
+    from starclock.catalogues.counts import counting, describe_counts
+    from starclock.catalogues.parquet import read_parquet
+
+    counts: Counter[str] = Counter()
+    with atomic(dataset) as partial:
+        partial.mkdir()
+        for number, (shard, expected) in enumerate(zip(shards, rows, strict=True)):
+            found = sum(map(len, counting(read_parquet(shard, ["status"]), counts)))
+            if found != expected:
+                shard.unlink()
+                raise StarclockError(
+                    f"{shard} had {found} rows, not {expected}; run again to redo it"
+                )
+            part = partial / f"part-{number:05}.parquet"
+            try:
+                os.link(shard, part)
+            except OSError:  # a file system without hard links
+                shutil.copyfile(shard, part)
+    with atomic(summary) as partial:
+        partial.write_text(json.dumps({"rows": counts.total(), "status": counts}, indent=2) + "\n")
+    log.info("%s: %s", name, describe_counts(counts))
+    _remove_other_shards(shards)
+
+
+def _remove_other_shards(shards: list[Path]) -> None:
+    """Delete the work of shards that an earlier plan had and this one has not."""
+    current = {shard.parent for shard in shards}
+    for folder in set(shards[0].parent.parent.iterdir()) - current:
+        shutil.rmtree(folder)

@@ -1,0 +1,42 @@
+rule ingest_shard:
+    input:
+        source_files,
+    output:
+        stars="results/{name}/shards/{shard}/stars.parquet",
+    log:
+        "results/logs/ingest_shard/{name}/{shard}.log",
+    params:
+        job=lambda wildcards: PLAN.ingest_job(wildcards.name, wildcards.shard),
+    shell:
+        "{STEP} ingest {threads} {log:q} {params.job:q} --stars {output.stars:q}"
+
+
+rule date_shard:
+    input:
+        stars=rules.ingest_shard.output.stars,
+        trained=trained_model,
+    output:
+        ages="results/{name}/shards/{shard}/ages.parquet",
+    log:
+        "results/logs/date_shard/{name}/{shard}.log",
+    params:
+        job=lambda wildcards: PLAN.ages_job(wildcards.name),
+    shell:
+        "{STEP} ages {threads} {log:q} {params.job:q} --stars {input.stars:q}"
+        " --trained {input.trained:q} --ages {output.ages:q}"
+
+
+rule gather_ages:
+    input:
+        shards=each_shard(rules.date_shard.output.ages),
+    output:
+        dataset=directory(DATASET),
+        summary="results/{name}/summary.json",
+    log:
+        "results/logs/gather_ages/{name}.log",
+    params:
+        job=lambda wildcards: PLAN.gather_job(wildcards.name),
+    localrule: True
+    shell:
+        "{STEP} gather {threads} {log:q} {params.job:q} --shards {input.shards:q}"
+        " --dataset {output.dataset:q} --summary {output.summary:q}"

@@ -1,0 +1,48 @@
+"""The config, the plan that is made from it, and what all rules share."""
+
+import os
+import shlex
+import sys
+
+from starclock import StarclockError, bundled
+from starclock.validation import read_yaml
+from starclock.workflow.plan import Plan
+
+# A `configfile:` line would merge the demo into a user's config.
+if not workflow.config_settings.configfiles and config.keys() <= {"shard_rows"}:
+    config = read_yaml(bundled.ROOT / "config" / "config.yaml") | config
+
+SIMULATED = "results/simulated/{name}.parquet"
+MODEL = "results/models/{name}/model.npz"
+DATASET = "results/{name}/ages"
+
+try:
+    PLAN = Plan(config, SIMULATED)
+except (StarclockError, OSError) as error:
+    print(f"starclock: error: {error}", file=sys.stderr, flush=True)
+    os._exit(1)  # Snakemake would wrap an exception, SystemExit too, in a traceback
+
+RESULTS = [
+    *expand(SIMULATED, name=PLAN.config.simulations),
+    *expand(MODEL, name=PLAN.config.models),
+    *expand(DATASET, name=PLAN.config.catalogues),
+]
+STEP = f"{shlex.quote(sys.executable)} -P -m starclock.workflow"
+
+
+wildcard_constraints:
+    name="[^/]+",
+    shard="[0-9a-f]+",
+
+
+def trained_model(wildcards):
+    name = PLAN.trained_model(wildcards.name)
+    return MODEL.format(name=name) if name else []
+
+
+def source_files(wildcards):
+    return sorted({piece.path for piece in PLAN.shards[wildcards.name][wildcards.shard]})
+
+
+def each_shard(pattern):
+    return lambda wildcards: expand(pattern, name=wildcards.name, shard=PLAN.shards[wildcards.name])
