@@ -15,6 +15,7 @@ catalogues:
     # liew_unit: mA        # mA, A or pm
     # model: ann           # ann, analytic, a path, or a name under `models`
     # prior: age           # age for field stars, log-age for young candidates
+    # group_by: CLUSTER    # also date the groups that this column names
 
 # models:                  # train your own network
 #   mine:

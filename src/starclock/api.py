@@ -1,7 +1,10 @@
 """The Python interface: a table in, the same kind of table out."""
 
 import sys
+from collections import deque
 from os import PathLike, fspath
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,6 +17,7 @@ from starclock.catalogues.schema import LABEL
 from starclock.catalogues.sources.memory import MemorySource
 from starclock.config import Options
 from starclock.estimator import Estimator
+from starclock.lithium.settings import GroupSettings, StarSettings
 from starclock.validation import validate
 
 T = TypeVar("T")
@@ -28,10 +32,30 @@ def estimate_ages(table: T, **options: Any) -> T:
     has a `status` that says why. Raises `StarclockError` for a missing column or a bad keyword.
     """
     estimator = _estimator(table, options)
-    result = _like(table, pa.concat_tables(estimator.stars()), estimator.star_provenance)
+    with TemporaryDirectory() as folder:
+        p_coeval = Path(folder, "p_coeval") if estimator.options.group_by else None
+        if p_coeval:
+            deque(estimator.groups(p_coeval), maxlen=0)
+        stars = pa.concat_tables(estimator.stars(p_coeval))
+    result = _like(table, stars, estimator.provenance(StarSettings))
     if _is_instance(table, "pandas", "DataFrame"):
         result.index = table.index  # type: ignore[attr-defined]
     return result
+
+
+def estimate_group_ages(table: T, group_by: str = "group", **options: Any) -> T:
+    """The lithium age of each group named in the column `group_by`, as the same kind of table.
+
+    The keywords are those of `estimate_ages`, except that `prior` is the groups' prior, "log-age"
+    by default. `group_method="product"` takes every star for a member. For each star's `p_coeval`,
+    call `estimate_ages` with `group_by`.
+    """
+    if "prior" in options:
+        options.setdefault("group_prior", options["prior"])
+    estimator = _estimator(table, options | {"group_by": group_by})
+    with TemporaryDirectory() as folder:
+        groups = pa.concat_tables(estimator.groups(Path(folder, "p_coeval")))
+    return _like(table, groups, estimator.provenance(GroupSettings))
 
 
 def _is_instance(table: Any, module: str, kind: str) -> bool:

@@ -52,6 +52,11 @@ def _parser() -> argparse.ArgumentParser:
         metavar="FIELD=COLUMN",
         help="The column that holds a field, such as liew=EW_LI. Repeat for each field.",
     )
+    ages.add_argument("--groups-out", type=Path, help="Where to write the groups of --group-by.")
+    ages.add_argument(
+        "--plots", type=Path, metavar="DIR", help="Plot the first 50 groups or stars."
+    )
+    ages.add_argument("--plot-format", choices=("png", "pdf", "svg"), default="png")
     _add_options(ages)
 
     star = command("star", "Date one star.")
@@ -65,6 +70,23 @@ def _parser() -> argparse.ArgumentParser:
     star.add_argument("--logg", type=float, help="Surface gravity, to recognise a giant.")
     star.add_argument("--feh", type=float, help="[Fe/H], to check against the calibration.")
     _add_options(star, "model", "prior", "log_age_min", "log_age_max", "liew_unit")
+    star.add_argument("--plot", type=Path, metavar="IMAGE", help="Plot the posterior.")
+
+    isochrones = command("isochrones", "Write or plot a model's isochrones and scatter.")
+    isochrones.add_argument("-o", "--output", type=Path, help="The table to write.")
+    isochrones.add_argument("--plot", type=Path, metavar="IMAGE", help=".png, .pdf or .svg.")
+    isochrones.add_argument("--ages", type=float, nargs="+", metavar="MYR", help="Ages in Myr.")
+    isochrones.add_argument("--teff-step", type=float, default=10, help="K [10]")
+    _add_options(isochrones, "model")
+
+    grid = command("age-grid", "Write a model's ages over a grid of Teff and equivalent width.")
+    grid.add_argument("-o", "--output", type=Path, required=True, help="The table to write.")
+    grid.add_argument("--teff-step", type=float, default=10, help="K [10]")
+    grid.add_argument("--liew-step", type=float, default=5, help="mÅ [5]")
+    grid.add_argument("--liew-err", type=float, default=10, help="Error at every node, mÅ [10]")
+    _add_options(grid, "model", "prior", "log_age_min", "log_age_max")
+
+    command("eagles", "A drop-in for the EAGLES script.")
 
     init = command("init", "Write a commented config.yaml.")
     init.add_argument("folder", type=Path, metavar="DIR")
@@ -73,7 +95,7 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-_OWN_ARGUMENTS = ("run",)
+_OWN_ARGUMENTS = ("run", "eagles")
 """Subcommands that read their arguments themselves."""
 
 
@@ -83,4 +105,5 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("starclock").setLevel(logging.INFO)
     arguments = words[1:] if words and words[0] in _OWN_ARGUMENTS else _parser().parse_args(words)
-    return exit_status(lambda: import_module(f"starclock.commands.{words[0]}").main(arguments))
+    module = f"starclock.commands.{words[0].replace('-', '_')}"
+    return exit_status(lambda: import_module(module).main(arguments))

@@ -24,6 +24,9 @@ class Catalogue(Options):
     """A survey to date."""
 
     path: str | tuple[str, ...] = required("A file, a glob, or a list of them.")
+    plots: Literal["png", "pdf", "svg"] | None = setting(
+        None, "Plot the first 50 groups, or stars, in this format: `png`, `pdf` or `svg`."
+    )
     clocks: tuple[Literal["lithium"], ...] = setting(("lithium",), "Clocks to run.", min_length=1)
 
 

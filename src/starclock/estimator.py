@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -10,7 +11,7 @@ from starclock.catalogues.canonical import Reader
 from starclock.catalogues.settings import ReadSettings
 from starclock.config import Options
 from starclock.lithium.model import load_model
-from starclock.lithium.settings import StarSettings
+from starclock.lithium.settings import GroupSettings, StarSettings
 
 
 class Estimator:
@@ -21,20 +22,23 @@ class Estimator:
         self.reader, self.options = reader, options
         self.model = load_model(options.model)
 
-    @property
-    def star_provenance(self) -> dict[str, Any]:
-        """What the table of stars records of how it was made."""
-        return {
-            "model": self.options.model,
-            "model_digest": self.model.digest,
-            **asdict(self.options.only(StarSettings)),
-            "read": asdict(self.options.only(ReadSettings)),
-        }
+    def provenance(self, part: type[StarSettings] | type[GroupSettings]) -> dict[str, Any]:
+        """What the table of stars or of groups records of how it was made."""
+        read = asdict(self.options.only(ReadSettings))
+        return self.options.only(part).provenance(self.options.model, self.model.digest, read)
 
-    def stars(self) -> Iterator[pa.Table]:
+    def groups(self, p_coeval: Path) -> Iterator[pa.Table]:
+        """One row for each group, in batches. Writes the scratch file that `stars` takes."""
+        from starclock.grouping import date_groups
+        from starclock.lithium.groups import GroupClock
+
+        clock = GroupClock(self.model, self.options.only(GroupSettings))
+        return date_groups(self.reader.batches(), clock, p_coeval)
+
+    def stars(self, p_coeval: Path | None = None) -> Iterator[pa.Table]:
         """One output row for each row of the table, in batches."""
         from starclock.dating import date_stars
         from starclock.lithium.posterior import StarClock
 
         clock = StarClock(self.model, self.options.only(StarSettings))
-        return date_stars(self.reader.batches(), clock)
+        return date_stars(self.reader.batches(), clock, p_coeval)

@@ -1,6 +1,8 @@
 """Writing files so that a reader sees all of one or none of it."""
 
+import hashlib
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -34,3 +36,11 @@ def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
                 f"{output} is also an input or another output; choose another name"
             )
         taken.add(output.resolve())
+
+
+def file_stem(name: str) -> str:
+    """A user's text as part of a file name. One that had to change gets a hash, to stay unique."""
+    safe = re.sub(r"[^\w.+-]|^[.-]", "_", name, flags=re.ASCII)[:80]
+    if safe == name:
+        return name
+    return f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"

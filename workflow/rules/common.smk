@@ -15,6 +15,9 @@ if not workflow.config_settings.configfiles and config.keys() <= {"shard_rows"}:
 SIMULATED = "results/simulated/{name}.parquet"
 MODEL = "results/models/{name}/model.npz"
 DATASET = "results/{name}/ages"
+GROUPS = "results/{name}/groups.parquet"
+PLOTS = "results/{name}/plots"
+P_COEVAL = "results/{name}/p_coeval.f32"
 
 try:
     PLAN = Plan(config, SIMULATED)
@@ -26,6 +29,8 @@ RESULTS = [
     *expand(SIMULATED, name=PLAN.config.simulations),
     *expand(MODEL, name=PLAN.config.models),
     *expand(DATASET, name=PLAN.config.catalogues),
+    *expand(GROUPS, name=[name for name, c in PLAN.config.catalogues.items() if c.group_by]),
+    *expand(PLOTS, name=[name for name, c in PLAN.config.catalogues.items() if c.plots]),
 ]
 STEP = f"{shlex.quote(sys.executable)} -P -m starclock.workflow"
 
@@ -35,13 +40,22 @@ wildcard_constraints:
     shard="[0-9a-f]+",
 
 
+def as_inputs(paths):
+    """Snakemake reads braces in a name as a wildcard. Jobs' settings track every file anyway."""
+    return sorted({str(path) for path in paths if "{" not in str(path)})
+
+
 def trained_model(wildcards):
     name = PLAN.trained_model(wildcards.name)
     return MODEL.format(name=name) if name else []
 
 
+def if_grouped(pattern):
+    return lambda w: pattern.format(name=w.name) if PLAN.config.catalogues[w.name].group_by else []
+
+
 def source_files(wildcards):
-    return sorted({piece.path for piece in PLAN.shards[wildcards.name][wildcards.shard]})
+    return as_inputs(piece.path for piece in PLAN.shards[wildcards.name][wildcards.shard])
 
 
 def each_shard(pattern):

@@ -1,6 +1,6 @@
 rule train_network:
     input:
-        table=lambda wildcards: PLAN.table(PLAN.config.models[wildcards.name].table),
+        lambda wildcards: as_inputs(PLAN.training_tables(wildcards.name)),
     output:
         network="results/models/{name}/network.npz",
         history="results/models/{name}/history.csv",
@@ -10,7 +10,7 @@ rule train_network:
         job=lambda wildcards: PLAN.train_job(wildcards.name),
     priority: 10
     shell:
-        "{STEP} train {threads} {log:q} {params.job:q} --table {input.table:q}"
+        "{STEP} train {threads} {log:q} {params.job:q}"
         " --network {output.network:q} --history {output.history:q}"
 
 

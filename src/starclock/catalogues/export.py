@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
@@ -114,9 +115,10 @@ def _write_fits(file: IO[bytes], tables: Iterable[pa.Table], provenance: dict[st
 
     with TemporaryDirectory(prefix=".starclock-", dir=Path(file.name).parent) as folder:
         staged = Path(folder, "rows.parquet")
-        rows = write_parquet(staged, tables, {})
+        first = next(stream := iter(tables))
+        rows = write_parquet(staged, chain([first], stream), {})
         widths: dict[str, int] = {}
-        for table in read_parquet(staged):
+        for table in read_parquet(staged, known=first.schema):
             for field in table.schema:
                 if is_text(field) or pa.types.is_list(field.type):
                     column = table[field.name]
@@ -149,7 +151,7 @@ def _write_fits(file: IO[bytes], tables: Iterable[pa.Table], provenance: dict[st
         file.write((fits.PrimaryHDU().header.tostring() + header.tostring()).encode())
 
         dtype = np.dtype([(name, kind) for name, (_, kind) in layout.items()])
-        for table in read_parquet(staged):
+        for table in read_parquet(staged, known=first.schema):
             block = np.empty(len(table), dtype)
             for field in table.schema:
                 block[field.name] = _fits_values(field, table[field.name], dtype[field.name])

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from starclock import __version__
-from starclock.catalogues.schema import FORMAT_VERSION, GROUPS, LABEL, STARS
+from starclock.catalogues.schema import FORMAT_VERSION, LABEL, STARS
 from starclock.catalogues.sources.base import BATCH_ROWS
 from starclock.files import atomic
 
@@ -69,18 +69,16 @@ def write_parquet(path: Path, tables: Iterable[pa.Table], provenance: dict[str, 
 
 
 def read_parquet(
-    path: Path, columns: list[str] | None = None, rows: int = BATCH_ROWS
+    path: Path, columns: list[str] | None = None, known: pa.Schema = STARS
 ) -> Iterator[pa.Table]:
-    """The batches of a file that `write_parquet` wrote, with their types; at least one."""
-    names = pq.read_schema(path).names
-    known = STARS if "id" in names else GROUPS
-    schema = pa.schema([known.field(name) for name in columns or names])
+    """The batches of a file that `write_parquet` wrote, with their `known` types; at least one."""
+    schema = pa.schema([known.field(name) for name in columns or pq.read_schema(path).names])
     labels = [field.name for field in schema if field.type == LABEL]
     with pq.ParquetFile(path, read_dictionary=labels, pre_buffer=False) as file:
         if not file.metadata.num_rows:
             yield schema.empty_table()
         for group in range(file.num_row_groups):
-            for batch in file.iter_batches(rows, [group], schema.names, use_threads=False):
+            for batch in file.iter_batches(BATCH_ROWS, [group], schema.names, use_threads=False):
                 yield pa.table(batch).cast(schema)
 
 

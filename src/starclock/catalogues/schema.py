@@ -24,6 +24,7 @@ GROUP_STATUSES = {
     "ok": "The group has an age or a limit.",
     "no_usable_stars": "None of its stars can be dated, or all have `p_member` 0.",
     "no_common_age": "Its stars are more likely unrelated than one group with non-members.",
+    "ambiguous_membership": "An old group with young interlopers, or a young one in the field.",
 }
 
 LABEL = pa.dictionary(pa.int32(), pa.string())
@@ -137,6 +138,14 @@ GROUPS = pa.schema(
             ucd="stat.fit.chi2",
         ),
         _POSTERIOR,
+    ]
+)
+ISOCHRONES = pa.schema(
+    [
+        _column("age_myr", pa.float64(), "Age of the isochrone.", "Myr", "time.age"),
+        STARS.field("teff"),
+        _column("liew", pa.float64(), "Mean equivalent width of Li 6708.", _MILLIANGSTROM, _EW),
+        _column("liew_scatter", pa.float64(), "Its scatter.", _MILLIANGSTROM, f"stat.stdev;{_EW}"),
     ]
 )
 

@@ -2,6 +2,9 @@
 
 from argparse import Namespace
 from dataclasses import fields
+from pathlib import Path
+
+import numpy as np
 
 from starclock.config import Options
 from starclock.errors import StarclockError
@@ -17,3 +20,15 @@ def options_of(arguments: Namespace) -> Options:
             raise StarclockError(f"--column {pair} should be FIELD=COLUMN, such as liew=EW_LI")
         values.setdefault("columns", {})[field.strip().lower()] = column or None
     return validate(Options, values, "options")
+
+
+def steps(start: float, stop: float, step: float) -> np.ndarray:
+    """Evenly spaced values that include `stop` if they reach it."""
+    if not step >= 1:
+        raise StarclockError(f"a step must be at least 1, not {step}")
+    return np.arange(start, stop + 1e-6, step)
+
+
+def model_inputs(model: str) -> list[Path]:
+    """The file that a `--model` names, which no output may replace."""
+    return [Path(model).expanduser()]

@@ -24,7 +24,9 @@ def map_batches(function: Callable[[Any], T], inputs: Any, size: int, axis: int 
     leaves, structure = jax.tree.flatten(inputs)
     rows = len(leaves[0])
     results = []
-    for start in range(0, rows, size):
+    if not rows:
+        leaves = [np.ones((size, *leaf.shape[1:]), leaf.dtype) for leaf in leaves]
+    for start in range(0, max(rows, 1), size):
         part = slice(start, start + size)
         index = part if part.stop <= rows else np.minimum(np.arange(start, part.stop), rows - 1)
         results.append(function(jax.tree.unflatten(structure, [leaf[index] for leaf in leaves])))

@@ -9,8 +9,9 @@ import numpy as np
 from jax import Array
 
 from starclock.lithium.batches import batch_size, map_batches
+from starclock.lithium.depletion import Depletion
 from starclock.lithium.likelihood import Case, Tables, by_case, log_likelihood
-from starclock.lithium.mixture import HYPOTHESES, NO_GROUP_PRIOR, Mixture
+from starclock.lithium.mixture import NO_GROUP_PRIOR, Mixture, log_priors
 from starclock.lithium.model import LithiumModel
 from starclock.lithium.settings import GroupSettings
 from starclock.lithium.stars import Stars
@@ -33,8 +34,8 @@ class GroupAges(NamedTuple):
     statistical: Summary[np.ndarray]
     posterior: np.ndarray
     """(groups, cells): probability per dex at `summary.cell_centres`."""
-    no_common_age: np.ndarray
-    """The stars are more likely unrelated than a group with non-members."""
+    failures: dict[str, np.ndarray]
+    """For each reason to give no age, the groups that it holds for."""
     chi2_reduced: np.ndarray
     p_coeval: np.ndarray
     """(stars,)."""
@@ -51,7 +52,7 @@ def _combine(log_like: Array, spline: Array, gather: Array, axis: Axis) -> tuple
 
     Returns the likelihood, the log evidence, and the posterior over hypotheses and coarse nodes.
     """
-    fine = _exact(log_like, spline) + jnp.log(jnp.array([h.prior for h in HYPOTHESES]))[:, None]
+    fine = _exact(log_like, spline)
     scale = fine[..., 1:-2].max((1, 2), keepdims=True)
     like = jnp.exp(jnp.minimum(fine - scale, 1))
     weights = like[..., 1:-2] * axis.prior[1:-2] / axis.prior[1:-2].sum()
@@ -72,6 +73,7 @@ class GroupClock:
         self.model = model
         self.settings = settings or GroupSettings()
         self._floor = density_floor
+        self._depletion = Depletion(model)
         log_age = nodes(self.settings, STORED_CELLS, model.plateau_log_age)
         self._axis = Axis.of(self.settings, log_age, self.settings.group_prior)
         self._blur = _blur(model, log_age)
@@ -81,19 +83,24 @@ class GroupClock:
             self._tables = Tables.of(model, log_age)
 
     def date(
-        self, stars: Stars, group: np.ndarray, p_member: np.ndarray | None = None
+        self,
+        stars: Stars,
+        group: np.ndarray,
+        p_member: np.ndarray | None = None,
+        count: int | None = None,
     ) -> GroupAges:
-        """The ages of the groups numbered 0, 1, ... by `group`, which ascends without gaps.
+        """The ages of `count` groups. `group` gives each star's, from 0, in ascending order.
 
-        Memory is some 20 kB a group, so pass a few thousand groups at a time.
+        Memory is some 30 kB a group, so pass a few thousand groups at a time.
         """
-        count = group[-1] + 1
+        count = group[-1] + 1 if count is None else count
+        censored = self._depletion.censor(stars)
+        chance = (np.ones(len(group)) if p_member is None else p_member).astype(np.float32)
         if self.settings.group_method == "mixture":
-            chance = np.ones(len(group)) if p_member is None else p_member
-            like, no_common_age, p_coeval = self._with_mixture(stars, group, chance)
+            like, failures, p_coeval = self._with_mixture(censored, group, chance, count)
         else:
-            like = self._with_product(stars, group)
-            no_common_age, p_coeval = np.zeros(count, bool), np.ones(len(group), np.float32)
+            like = self._with_product(censored.take(chance > 0), group[chance > 0], count)
+            failures, p_coeval = {}, np.sign(chance)
 
         statistical = summary = self._summarise(like)
         if self._blur is not None:
@@ -107,26 +114,34 @@ class GroupClock:
         squares = (stars.liew - mean) ** 2 / (scatter**2 + stars.liew_err**2)
         weight = p_coeval * ~stars.is_limit
         with np.errstate(invalid="ignore"):
-            chi2 = np.bincount(group, weight * squares) / np.bincount(group, weight)
-        return GroupAges(summary, statistical, posterior, no_common_age, chi2, p_coeval)
+            chi2 = np.bincount(group, weight * squares, count) / np.bincount(group, weight, count)
+        return GroupAges(summary, statistical, posterior, failures, chi2, p_coeval)
 
     def _with_mixture(
-        self, stars: Stars, group: np.ndarray, p_member: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        mixture, p_member = self._mixture, p_member.astype(np.float32)
-        log_like = mixture.log_likelihood(stars, p_member, group)
-        highest = log_like.max((1, 2))
+        self, stars: Stars, group: np.ndarray, p_member: np.ndarray, count: int
+    ) -> tuple[np.ndarray, dict[str, np.ndarray], np.ndarray]:
+        mixture = self._mixture
+        log_like, unrelated = mixture.log_likelihood(stars, p_member, group, count)
+        best_fit = log_like.max(2)
+        priors = log_priors(np.bincount(group, p_member, count))
+        highest = (best_fit + priors).max(1)
+        log_like += (priors - highest[:, None])[..., None]
         like, evidence, posterior = map_batches(
             partial(_combine, spline=mixture.spline, gather=mixture.gather, axis=self._axis),
-            (log_like - highest[:, None, None]).astype(np.float32),
+            log_like.astype(np.float32),
             batch_size(_GROUPS_PER_BATCH),
             axis=0,
         )
-        no_common_age = evidence + highest < np.log(NO_GROUP_PRIOR)
-        return like, no_common_age, mixture.p_coeval(stars, p_member, group, posterior)
+        p_coeval = mixture.p_coeval(stars, p_member, group, posterior)
+        rejected = np.bincount(group, p_coeval < 0.05 * p_member, count)
+        failures = {
+            "no_common_age": evidence + highest < unrelated.max(1) + np.log(NO_GROUP_PRIOR),
+            "ambiguous_membership": mixture.is_ambiguous(posterior, best_fit, rejected),
+        }
+        return like, failures, p_coeval
 
-    def _with_product(self, stars: Stars, group: np.ndarray) -> np.ndarray:
-        total = np.zeros((group[-1] + 1, STORED_CELLS + 3))
+    def _with_product(self, stars: Stars, group: np.ndarray, count: int) -> np.ndarray:
+        total = np.zeros((count, STORED_CELLS + 3))
         size = batch_size(_STARS_PER_BATCH)
         for case, rows in by_case(stars):
             evaluate = partial(_floored_log_likelihood, self._tables, floor=self._floor, case=case)

@@ -98,17 +98,12 @@ def pick(table: Array, index: Array) -> Array:
 
 
 def _residuals_at(tables: Tables, stars: Stars, offsets: Array | float) -> tuple[Array, Array]:
-    """Residual (mÅ) and variance (mÅ²) with Teff moved by `offsets` of its error."""
+    """Residual (mÅ) and variance (mÅ²) at Teff plus `offsets` errors: (stars, offsets, ages)."""
     teff = stars.teff[:, None] + offsets * stars.teff_err[:, None]
     row, share = tables.locate(jnp.asarray(teff))
     mean = pick(tables.mean, row) + share[..., None] * pick(tables.mean_step, row)
     variance = pick(tables.variance, row) + share[..., None] * pick(tables.variance_step, row)
     return stars.liew[:, None, None] - mean, variance + stars.liew_err[:, None, None] ** 2
-
-
-def residuals(tables: Tables, stars: Stars, case: Case) -> tuple[Array, Array]:
-    """Residual (mÅ) and variance (mÅ²), of shape (stars, sampled temperatures, ages)."""
-    return _residuals_at(tables, stars, jnp.asarray(TEFF_OFFSETS) if case.has_teff_err else 0.0)
 
 
 def likelihood(tables: Tables, stars: Stars, case: Case) -> Array:
@@ -125,7 +120,8 @@ def likelihood(tables: Tables, stars: Stars, case: Case) -> Array:
 
 def log_likelihood(tables: Tables, stars: Stars, case: Case) -> Array:
     """The logarithm of `likelihood`, finite however far a star is from the model."""
-    each = log_density(*residuals(tables, stars, case), case.is_limit)
+    offsets = jnp.asarray(TEFF_OFFSETS) if case.has_teff_err else 0.0
+    each = log_density(*_residuals_at(tables, stars, offsets), case.is_limit)
     if not case.has_teff_err:
         return each[:, 0]
     return logsumexp(each + np.log(_TEFF_WEIGHTS)[:, None], axis=1)

@@ -23,8 +23,9 @@ from starclock.lithium.settings import LOG_AGE_RANGE
 from starclock.lithium.stars import Stars
 from starclock.lithium.summary import prior_density
 
-ANY_AGE, FIELD = 0, 1
-"""Non-members' ages: half flat in age and half in log age, or flat in age like the field."""
+ANY_AGE, FIELD, LOG_FLAT = range(3)
+_LOG_FLAT_SHARE = (0.5, 0.03, 1.0)
+"""In each population of non-members, the share flat in log age; the rest are flat in age."""
 
 
 class Hypothesis(NamedTuple):
@@ -36,18 +37,20 @@ class Hypothesis(NamedTuple):
 
 
 HYPOTHESES = (
-    Hypothesis(0.005, ANY_AGE, 0.55),
-    Hypothesis(0.08, ANY_AGE, 0.28),
-    Hypothesis(0.25, ANY_AGE, 0.15),
-    Hypothesis(0.6, ANY_AGE, 0.015),
-    Hypothesis(0.88, ANY_AGE, 1e-3),
-    # Two young stars among eight old ones are read as interlopers; ten among ninety as the group.
-    Hypothesis(0.3, FIELD, 3e-3),
-    Hypothesis(0.65, FIELD, 3e-4),
-    Hypothesis(0.9, FIELD, 3e-5),
+    Hypothesis(0.005, ANY_AGE, 0.6),
+    Hypothesis(0.08, ANY_AGE, 0.27),
+    Hypothesis(0.25, ANY_AGE, 0.1),
+    Hypothesis(0.7, ANY_AGE, 0.002),
+    Hypothesis(0.35, FIELD, 0.02),
+    Hypothesis(0.65, FIELD, 0.01),
+    Hypothesis(0.88, FIELD, 0.005),
 )
+_MIN_MEMBERS = 4
+"""A hypothesis that leaves a minority of fewer stars than this is not entertained."""
+_FIELD_LIKE_LOG_AGE = 8.8
+"""Field stars alone can pass for a group older than this."""
 NO_GROUP_PRIOR = 1e-3
-"""Prior probability that no stars share an age; their likelihood is then the reference, 1."""
+"""Prior probability, for each population, that all the stars are unrelated members of it."""
 
 _NODES = 112
 _TILE = 8
@@ -79,28 +82,43 @@ class _Tiles(NamedTuple):
 _likelihood = jax.jit(likelihood, static_argnames="case")
 
 
-def _terms(like: Array, inverse_background: Array, p_member: Array) -> list[tuple[Array, Array]]:
-    """For each hypothesis, the member's and the non-member's part of a likelihood, over B."""
+def log_priors(stars: np.ndarray) -> np.ndarray:
+    """(groups, hypotheses), for groups of that many `stars`."""
+    share, _, prior = np.transpose(HYPOTHESES)
+    too_few = (share > 0.5) & (stars[:, None] * (1 - share) < _MIN_MEMBERS)
+    return np.asarray(np.log(prior) - 10 * too_few)
+
+
+def _terms(like: Array, backgrounds: Array, p_member: Array) -> list[tuple[Array, Array]]:
+    """For each hypothesis, the member's and the non-member's part of a star's likelihood.
+
+    Both are in units of the star's B for `ANY_AGE`.
+    """
+    ratio = jnp.minimum(like * backgrounds[..., :1], _MAX_RATIO)
+    chance = p_member[..., None]
     terms = []
-    for hypothesis in HYPOTHESES:
-        member = p_member * (1 - hypothesis.non_members)
-        scale = member * inverse_background[..., hypothesis.population]
-        terms.append((jnp.minimum(like * scale[..., None], _MAX_RATIO), 1 - member[..., None]))
+    for share, population, _ in HYPOTHESES:
+        other = 1 if population == ANY_AGE else backgrounds[..., population, None]
+        terms.append((chance * (1 - share) * ratio, chance * share * other + (1 - chance)))
     return terms
 
 
 @jax.jit
-def _inverse_background(like: Array, populations: Array) -> Array:
-    return 1 / (like @ populations + _UNMODELLED)
+def _backgrounds(like: Array, populations: Array) -> Array:
+    """(stars, populations): 1 / B for `ANY_AGE`, then each other B in units of that one."""
+    each = like @ populations + _UNMODELLED
+    return each.at[:, ANY_AGE].set(1) / each[:, ANY_AGE, None]
+
+
+def _tiled(*arrays: Array) -> list[Array]:
+    return [array.reshape(-1, _TILE, *array.shape[1:]) for array in arrays]
 
 
 @jax.jit
-def _tile_log_likelihood(like: Array, inverse: Array, p_member: Array) -> list[Array]:
+def _tile_log_likelihood(like: Array, backgrounds: Array, p_member: Array) -> list[Array]:
     """For each hypothesis, (tiles, nodes): the log likelihood of each tile's stars together."""
-    like, inverse, p_member = (
-        a.reshape(-1, _TILE, *a.shape[1:]) for a in (like, inverse, p_member)
-    )
-    by_star = [_terms(like[:, i], inverse[:, i], p_member[:, i]) for i in range(_TILE)]
+    arrays = _tiled(like, backgrounds, p_member)
+    by_star = [_terms(*(array[:, i] for array in arrays)) for i in range(_TILE)]
     return [
         jnp.log(reduce(mul, (member + other for member, other in terms)))
         for terms in zip(*by_star, strict=True)
@@ -108,12 +126,9 @@ def _tile_log_likelihood(like: Array, inverse: Array, p_member: Array) -> list[A
 
 
 @jax.jit
-def _p_coeval(like: Array, inverse: Array, p_member: Array, posterior: Array) -> Array:
+def _p_coeval(like: Array, backgrounds: Array, p_member: Array, posterior: Array) -> Array:
     """(tiles, _TILE, nodes): each star's membership, weighted by its group's `posterior`."""
-    like, inverse, p_member = (
-        a.reshape(-1, _TILE, *a.shape[1:]) for a in (like, inverse, p_member)
-    )
-    terms = enumerate(_terms(like, inverse, p_member))
+    terms = enumerate(_terms(*_tiled(like, backgrounds, p_member)))
     return reduce(add, (posterior[:, None, h] * m / (m + other) for h, (m, other) in terms))
 
 
@@ -124,6 +139,7 @@ class Mixture:
         # Starting the nodes at the plateau's end keeps its kink out of the spline.
         nodes = np.linspace(model.plateau_log_age, LOG_AGE_RANGE[1], _NODES)
         self._tables = Tables.of(model, nodes)
+        self._is_old = nodes > _FIELD_LIKE_LOG_AGE
         self.spline = to_device(CubicSpline(nodes, np.eye(_NODES))(np.maximum(log_age, nodes[0])).T)
         """(nodes, ages): interpolates a log likelihood to `log_age`."""
         self.gather = to_device(_hats(nodes, log_age))
@@ -132,16 +148,27 @@ class Mixture:
         ages = np.linspace(*LOG_AGE_RANGE, 2001)
         by_age, by_log_age = (prior_density(prior, ages) for prior in ("age", "log-age"))
         field, flat = by_age / by_age.sum(), by_log_age / by_log_age.sum()
-        self._populations = to_device(_hats(nodes, ages).T @ np.c_[(field + flat) / 2, field])
+        shares = np.array(_LOG_FLAT_SHARE)
+        populations = np.outer(flat, shares) + np.outer(field, 1 - shares)
+        self._populations = to_device(_hats(nodes, ages).T @ populations)
 
-    def log_likelihood(self, stars: Stars, p_member: np.ndarray, group: np.ndarray) -> np.ndarray:
-        """(groups, hypotheses, nodes), relative to no star being a member. `group` ascends."""
-        total = np.zeros((group[-1] + 1, len(HYPOTHESES), _NODES))
-        for tiles, inputs in self._batches(stars, p_member, group):
+    def log_likelihood(
+        self, stars: Stars, p_member: np.ndarray, group: np.ndarray, count: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Of a group, (groups, hypotheses, nodes), and of unrelated stars, (groups, populations).
+
+        `group` ascends.
+        """
+        total = np.zeros((count, len(HYPOTHESES), _NODES))
+        unrelated = np.zeros((count, len(_LOG_FLAT_SHARE)))
+        for tiles, (like, backgrounds, chance) in self._batches(stars, p_member, group):
             first = np.flatnonzero(np.diff(tiles.group, prepend=-1))
-            for h, by_tile in enumerate(_tile_log_likelihood(*inputs)):
-                total[tiles.group[first], h] += np.add.reduceat(by_tile, first, dtype=float)
-        return total
+            groups = tiles.group[first]
+            for h, by_tile in enumerate(_tile_log_likelihood(like, backgrounds, chance)):
+                total[groups, h] += np.add.reduceat(by_tile, first)
+            each = np.log1p(chance[:, None] * (np.asarray(backgrounds)[:, 1:] - 1))
+            unrelated[groups, 1:] += np.add.reduceat(each, first * _TILE)
+        return total, unrelated
 
     def p_coeval(
         self, stars: Stars, p_member: np.ndarray, group: np.ndarray, posterior: np.ndarray
@@ -151,6 +178,18 @@ class Mixture:
         for tiles, inputs in self._batches(stars, p_member, group):
             result[tiles.star] = _sum_ages(_p_coeval(*inputs, posterior[tiles.group]))
         return np.clip(result[:-1], 0, 1)
+
+    def is_ambiguous(
+        self, posterior: np.ndarray, best_fit: np.ndarray, rejected: np.ndarray
+    ) -> np.ndarray:
+        """Groups that come out old, though the stars they reject fit as well as a young group.
+
+        `best_fit` is each hypothesis's highest log likelihood, and `rejected` a count of stars.
+        """
+        is_minority = np.array([hypothesis.non_members > 0.5 for hypothesis in HYPOTHESES])
+        advantage = best_fit[:, is_minority].max(1) - best_fit[:, ~is_minority].max(1)
+        old = posterior.sum(1) @ self._is_old
+        return np.asarray((old > 0.5) & (rejected >= _MIN_MEMBERS) & (advantage > -4))
 
     def _batches(
         self, stars: Stars, p_member: np.ndarray, group: np.ndarray
@@ -165,8 +204,8 @@ class Mixture:
                 batch = _Tiles(star[start : start + size], tile_group[start : start + size])
                 index = batch.star.ravel()
                 like = _likelihood(self._tables, stars.take(index), case)
-                inverse = _inverse_background(like, self._populations)
-                yield batch, (like, inverse, p_member[index] * (index >= 0))
+                backgrounds = _backgrounds(like, self._populations)
+                yield batch, (like, backgrounds, p_member[index] * (index >= 0))
 
 
 @jax.jit

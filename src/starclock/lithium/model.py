@@ -40,7 +40,8 @@ class LithiumModel:
     scatter_spread: np.ndarray
     plateau_log_age: float = LOG_AGE_RANGE[0]
     """The likelihood is constant below this age."""
-    trained: bool = True
+    censors_depleted: bool = True
+    """Whether `depletion` applies. Published models keep their exact likelihood."""
     systematic: tuple[tuple[float, float], ...] = ()
     """Pairs of log age and the systematic error (dex) of a group's age there."""
     feh_range: tuple[float, float] = FEH_RANGE
@@ -51,7 +52,7 @@ class LithiumModel:
         """SHA-256 of everything that affects a result."""
         digest = hashlib.sha256(
             json.dumps(
-                [self.plateau_log_age, self.trained, self.systematic, self.feh_range]
+                [self.plateau_log_age, self.censors_depleted, self.systematic, self.feh_range]
             ).encode()
         )
         for name in _ARRAYS:
@@ -86,7 +87,7 @@ class LithiumModel:
             "likelihood": "gaussian",
             "inputs": ["teff", "log_age"],
             "plateau_log_age": self.plateau_log_age,
-            "trained": self.trained,
+            "censors_depleted": self.censors_depleted,
             "systematic": self.systematic,
             "feh_range": self.feh_range,
             "digest": self.digest,
@@ -119,19 +120,20 @@ def load_arrays(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
 
 
 @cache
-def analytic_model() -> LithiumModel:
-    """The model of Jeffries et al. (2023) on the standard grid."""
+def analytic_model(log_age_range: tuple[float, float] = LOG_AGE_RANGE) -> LithiumModel:
+    """The model of Jeffries et al. (2023) on the standard grid, or on a wider one."""
     teff = np.union1d(GRID_TEFF, analytic.TEFF_BREAKS)
-    mean, scatter = analytic.mean_and_scatter(teff[:, None], GRID_LOG_AGE)
+    log_age = np.linspace(*log_age_range, round(np.ptp(log_age_range) / 0.005) + 1)
+    mean, scatter = analytic.mean_and_scatter(teff[:, None], log_age)
     return LithiumModel(
         teff,
-        GRID_LOG_AGE,
+        log_age,
         mean,
         scatter,
         mean_spread=np.zeros_like(mean),
         scatter_spread=np.zeros_like(mean),
         plateau_log_age=analytic.PLATEAU_LOG_AGE,
-        trained=False,
+        censors_depleted=False,
         provenance={"credit": "Jeffries et al. 2023, MNRAS 523, 802"},
     )
 
@@ -150,6 +152,10 @@ def load_model(name: str | Path) -> LithiumModel:
 
 @cache
 def _read(path: Path, _modified: int) -> LithiumModel:
+    if path.suffix != ".npz":
+        from starclock.lithium.published import read_published_grid
+
+        return read_published_grid(path)
     header, arrays = load_arrays(path)
     if header.get("kind") != "lithium":
         raise StarclockError(f"{path} is not a lithium model; give the {MODEL_FILE} of one")
@@ -160,7 +166,7 @@ def _read(path: Path, _modified: int) -> LithiumModel:
     model = LithiumModel(
         **arrays,
         plateau_log_age=header["plateau_log_age"],
-        trained=header["trained"],
+        censors_depleted=header["censors_depleted"],
         systematic=tuple(map(tuple, header["systematic"])),
         feh_range=tuple(header["feh_range"]),
         provenance=header["provenance"],

@@ -31,7 +31,7 @@ class Network(nnx.Module):
     def __init__(
         self, hidden: tuple[int, ...], dropout: float, scaling: Scaling, rngs: nnx.Rngs
     ) -> None:
-        self.dropout = dropout
+        self.dropout = float(dropout)
         self.scaling = scaling
         sizes = (len(scaling.input_min), *hidden, 2)
         glorot = nnx.initializers.glorot_uniform()

@@ -1,7 +1,7 @@
 """Settings of the lithium clock, with their defaults."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
 
 from starclock.errors import StarclockError
 from starclock.setting import Settings, setting
@@ -25,6 +25,11 @@ class AgeRange(Settings):
     def __post_init__(self) -> None:
         if self.log_age_max - self.log_age_min < 0.05:
             raise StarclockError("log_age_max must be at least 0.05 above log_age_min")
+
+    def provenance(self, model: str, digest: str, read: Any) -> dict[str, Any]:
+        """What an output file records: these settings, the model, and how the input was read."""
+        values = {key.removeprefix("group_"): value for key, value in asdict(self).items()}
+        return {"model": model, "model_digest": digest, **values, "read": read}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -35,6 +35,6 @@ class Stars(NamedTuple):
         arrays = (np.atleast_1d(np.asarray(v, t)) for v, t in zip(values, types, strict=True))
         return cls(*np.broadcast_arrays(*arrays))
 
-    def take(self, rows: np.ndarray | slice) -> "Stars":
+    def take(self, rows: np.ndarray | slice | list[int]) -> "Stars":
         """The stars at `rows`."""
         return Stars(*(column[rows] for column in self))

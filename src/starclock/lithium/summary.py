@@ -98,7 +98,8 @@ def summarise(posterior: Array, axis: Axis) -> tuple[Summary[Array], Array]:
     """Summarise posteriors of shape (nodes, stars), in any normalisation.
 
     Also returns each posterior's roughness, its largest second difference over its maximum, which
-    tells whether the grid resolves it: a Gaussian two cells wide has 0.24.
+    tells whether the grid resolves it: a Gaussian two cells wide has 0.24, and a
+    posterior that has underflowed has infinity.
     """
     left, centre, right = posterior[:-3], posterior[1:-2], posterior[2:-1]
     curvature = left - 2 * centre + right
@@ -130,7 +131,7 @@ def summarise(posterior: Array, axis: Axis) -> tuple[Summary[Array], Array]:
         shared > 0.5 * total,
     )
     sharpest = lax.bitcast_convert_type(_bits(jnp.abs(curvature)).max(0), jnp.float32)
-    return summary, sharpest / height
+    return summary, jnp.where(height > 1e-25, sharpest / height, jnp.inf)
 
 
 def _bits(values: Array) -> Array:

@@ -10,6 +10,7 @@ import json
 from collections import Counter
 from collections.abc import Callable
 from functools import cache, partial
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from starclock.catalogues.settings import ReadSettings
 from starclock.config import Catalogue, Config
 from starclock.errors import StarclockError
 from starclock.files import atomic
-from starclock.lithium.settings import GridSettings, StarSettings, TrainSettings
+from starclock.lithium.settings import GridSettings, GroupSettings, StarSettings, TrainSettings
 from starclock.validation import validate
 from starclock.workflow.shards import Piece, cut, digest, pack, to_json
 
@@ -34,13 +35,15 @@ _CODE = {
         "lithium/network.py",
         "lithium/training.py",
     ],
+    "plot": ["plots/*.py"],
     "grid": ["lithium/grid.py", "lithium/network.py"],
     "groups": ["grouping.py", "lithium/groups.py", "lithium/mixture.py"],
-    "ages": ["dating.py", "lithium/posterior.py"],
+    "ages": ["dating.py", "lithium/posterior.py", "lithium/envelope.py"],
 }
 """The files whose change makes a step's results out of date."""
 for _step in ("groups", "ages"):
-    _CODE[_step] += ["lithium/likelihood.py", "lithium/summary.py", "catalogues/schema.py"]
+    _CODE[_step] += [f"lithium/{name}.py" for name in ("likelihood", "depletion", "summary")]
+    _CODE[_step] += ["catalogues/schema.py"]
 
 
 @cache
@@ -86,6 +89,10 @@ class Plan:
         for model in config.models.values():
             self._check_training(self.table(model.table), model.only(ReadSettings))
         self.shards = {name: self._shard(config.catalogues[name], files[name]) for name in files}
+        self._first_rows = {
+            name: dict(zip(shards, accumulate(self._rows(name), initial=0), strict=False))
+            for name, shards in self.shards.items()
+        }
 
     @staticmethod
     def table(path: str) -> Path:
@@ -97,6 +104,10 @@ class Plan:
         name = self.config.catalogues[catalogue].model
         return name if name in self.config.models else None
 
+    def training_tables(self, name: str) -> list[Path]:
+        """The files that a model is trained on."""
+        return [self.table(self.config.models[name].table)]
+
     def simulate_job(self, name: str) -> str:
         """Arguments of `steps.simulate`."""
         return _job("simulate", settings=self.config.simulations[name])
@@ -106,7 +117,13 @@ class Plan:
         model = self.config.models[name]
         read = model.only(ReadSettings)
         stamps = self._file_stamp(self.table(model.table)), self._preset_text(read)
-        return _job("train", stamps, read=read, settings=model.only(TrainSettings))
+        return _job(
+            "train",
+            stamps,
+            table=self.table(model.table),
+            read=read,
+            settings=model.only(TrainSettings),
+        )
 
     def grid_job(self, name: str) -> str:
         """Arguments of `steps.grid`."""
@@ -124,17 +141,35 @@ class Plan:
             optional=self._optional[name],
         )
 
-    def ages_job(self, name: str) -> str:
+    def groups_job(self, name: str) -> str:
+        """Arguments of `steps.groups`."""
+        catalogue = self.config.catalogues[name]
+        settings = catalogue.only(GroupSettings)
+        return _job("groups", self._models[name], model=catalogue.model, settings=settings)
+
+    def ages_job(self, name: str, shard: str) -> str:
         """Arguments of `steps.ages`."""
         catalogue = self.config.catalogues[name]
         return _job(
-            "ages", self._models[name], model=catalogue.model, settings=catalogue.only(StarSettings)
+            "ages",
+            self._models[name],
+            model=catalogue.model,
+            settings=catalogue.only(StarSettings),
+            first_row=self._first_rows[name][shard] if catalogue.group_by else 0,
         )
+
+    def plot_job(self, name: str) -> str:
+        """Arguments of `steps.plot`."""
+        catalogue = self.config.catalogues[name]
+        settings = catalogue.only(StarSettings)
+        return _job("plot", model=catalogue.model, settings=settings, suffix=catalogue.plots)
 
     def gather_job(self, name: str) -> str:
         """Arguments of `steps.gather`."""
-        rows = [sum(piece.rows for piece in shard) for shard in self.shards[name].values()]
-        return to_json({"name": name, "rows": rows})
+        return to_json({"name": name, "rows": self._rows(name)})
+
+    def _rows(self, name: str) -> list[int]:
+        return [sum(piece.rows for piece in shard) for shard in self.shards[name].values()]
 
     def _files(self, name: str, catalogue: Catalogue) -> list[Path]:
         found: dict[Path, Path] = {}

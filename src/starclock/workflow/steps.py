@@ -5,7 +5,7 @@ import json
 import logging
 import os
 import shutil
-from collections import Counter
+from collections import Counter, deque
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from starclock.catalogues.settings import Field, ReadSettings
 from starclock.config import Simulation
 from starclock.errors import StarclockError
 from starclock.files import atomic
-from starclock.lithium.settings import GridSettings, StarSettings, TrainSettings
+from starclock.lithium.settings import GridSettings, GroupSettings, StarSettings, TrainSettings
 from starclock.workflow.shards import Piece
 
 log = logging.getLogger("starclock")
@@ -109,22 +109,47 @@ def grid(network: Path, model: Path, settings: GridSettings, credit: str) -> Non
     log.info("%s: grid of %d draws", model, settings.draws)
 
 
+def groups(
+    stars: list[Path],
+    groups: Path,
+    p_coeval: Path,
+    model: str,
+    settings: GroupSettings,
+    trained: Path | None = None,
+) -> None:
+    """Date a catalogue's groups from all its shards. `trained` is as for `ages`."""
+    from starclock.catalogues.parquet import read_parquet, read_provenance, write_parquet
+    from starclock.grouping import date_groups
+    from starclock.lithium.groups import GroupClock
+    from starclock.lithium.model import load_model
+
+    clock = GroupClock(load_model(trained or model), settings)
+    about = settings.provenance(model, clock.model.digest, read_provenance(stars[0])["read"])
+    with atomic(p_coeval) as partial:
+        batches = (batch for shard in stars for batch in read_parquet(shard))
+        rows = write_parquet(groups, date_groups(batches, clock, partial), about)
+    log.info("%s: %s groups", groups, f"{rows:,}")
+
+
 def ages(
-    stars: Path, ages: Path, model: str, settings: StarSettings, trained: Path | None = None
+    stars: Path,
+    ages: Path,
+    model: str,
+    settings: StarSettings,
+    trained: Path | None = None,
+    p_coeval: Path | None = None,
+    first_row: int = 0,
 ) -> None:
     """Date one shard. `trained` is the model's file, if this run made it."""
     from starclock.catalogues.parquet import read_parquet, read_provenance, write_parquet
-    from starclock.dating import date_stars, provenance
+    from starclock.dating import date_stars
     from starclock.lithium.model import load_model
     from starclock.lithium.posterior import StarClock
 
     clock = StarClock(load_model(trained or model), settings)
-    about = {
-        "model": model,
-        **provenance(clock.model, settings),
-        "read": read_provenance(stars)["read"],
-    }
-    log.debug("%s rows", write_parquet(ages, date_stars(read_parquet(stars), clock), about))
+    about = settings.provenance(model, clock.model.digest, read_provenance(stars)["read"])
+    dated = date_stars(read_parquet(stars), clock, p_coeval, first_row)
+    log.debug("%s rows", write_parquet(ages, dated, about))
 
 
 def gather(shards: list[Path], dataset: Path, summary: Path, name: str, rows: list[int]) -> None:
@@ -151,6 +176,30 @@ def gather(shards: list[Path], dataset: Path, summary: Path, name: str, rows: li
         partial.write_text(json.dumps({"rows": counts.total(), "status": counts}, indent=2) + "\n")
     log.info("%s: %s", name, describe_counts(counts))
     _remove_other_shards(shards)
+
+
+def plot(
+    dataset: Path,
+    plots: Path,
+    model: str,
+    settings: StarSettings,
+    suffix: str,
+    groups: Path | None = None,
+    trained: Path | None = None,
+) -> None:
+    """Plot a catalogue's first groups, or its first stars."""
+    from starclock.catalogues.parquet import read_parquet
+    from starclock.catalogues.schema import GROUPS
+    from starclock.lithium.model import load_model
+    from starclock.plots.results import ResultPlots
+
+    figures = ResultPlots(load_model(trained or model), settings)
+    if groups:
+        deque(figures.watch_groups(read_parquet(groups, known=GROUPS)), maxlen=0)
+    for part in sorted(dataset.glob("part-*.parquet")):
+        deque(figures.watch_stars(read_parquet(part)), maxlen=0)
+    with atomic(plots) as partial:
+        figures.save(partial, suffix)
 
 
 def _remove_other_shards(shards: list[Path]) -> None:

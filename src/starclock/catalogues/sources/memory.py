@@ -48,11 +48,9 @@ def _to_arrow(column: Any) -> pa.Array | pa.ChunkedArray:
         column = column.astype(column.dtype.newbyteorder())
     try:
         return pa.array(column, mask=mask, from_pandas=True)
-    except (
-        pa.ArrowInvalid,
-        pa.ArrowTypeError,
-    ):  # numbers and text mixed, as in [15, "<20"]
-        return pa.array([str(v) if v is not None and v == v else None for v in column], mask=mask)
+    except (pa.ArrowInvalid, pa.ArrowTypeError):  # numbers and text mixed, as in [15, "<20"]
+        text = [None if value is None or value != value else str(value) for value in column]
+        return pa.array(text, mask=mask)
 
 
 def read_votable(path: Path, wanted: frozenset[str]) -> MemorySource:

@@ -1,0 +1,8 @@
+# From the top of a clone: conda env create --file envs/starclock.yaml
+name: starclock
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - --editable=..

@@ -1,0 +1,1 @@
+"""A drop-in for the EAGLES script: its arguments, input layouts and output files."""

@@ -1,0 +1,49 @@
+"""Figures. Each function returns a Matplotlib figure; nothing here opens a window."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+from starclock.errors import StarclockError
+from starclock.files import atomic
+
+BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#666666"
+TEFF_LABEL, LIEW_LABEL = r"$T_{\rm eff}$ (K)", "Li 6708 Å equivalent width (mÅ)"
+SUFFIXES = (".png", ".pdf", ".svg")
+
+_STYLE: Any = {
+    "xtick.direction": "in",
+    "ytick.direction": "in",
+    "xtick.top": True,
+    "ytick.right": True,
+}
+
+
+def new_figure(rows: int = 1, columns: int = 1, size: tuple[float, float] = (5.2, 3.8)) -> Figure:
+    """A figure with a grid of axes, each `size` inches."""
+    with mpl.rc_context(_STYLE):
+        figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
+        figure.subplots(rows, columns)
+    return figure
+
+
+def literal(text: str) -> str:
+    """A user's text, shortened, such that Matplotlib does not read it as mathematics."""
+    text = " ".join(text.split())
+    return (text if len(text) <= 40 else text[:39] + "…").replace("$", r"\$")
+
+
+def check_image_suffix(path: Path) -> None:
+    """Stop unless `path` names an image format."""
+    if path.suffix.lower() not in SUFFIXES:
+        raise StarclockError(f"{path} must end in one of {', '.join(SUFFIXES)}")
+
+
+def save(figure: Figure, path: Path) -> None:
+    """Write a figure, whole or not at all."""
+    with atomic(path) as partial, mpl.rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(partial, dpi=200)

@@ -1,0 +1,205 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+import reference
+
+from starclock import estimate_ages, estimate_group_ages, grouping
+from starclock.catalogues.sources import base
+from starclock.lithium.groups import GroupClock
+from starclock.lithium.model import analytic_model, load_model
+from starclock.lithium.settings import GroupSettings
+from starclock.lithium.simulation import draw_stars
+from starclock.lithium.summary import cell_centres
+
+MODELS = pytest.mark.parametrize("name", ["analytic", "ann"])
+TWENTY_MYR, TWO_GYR, FOUR_GYR = np.log10([2e7, 2e9, 4e9])
+
+
+def simulated(name, size, log_age, others=0, other_age=FOUR_GYR, groups=200, **options):
+    """Groups of `size` stars, the first `others` of which are interlopers."""
+    ages = np.tile(np.where(np.arange(size) < others, other_age, log_age), groups)
+    stars = draw_stars(load_model(name), ages, np.random.default_rng(size + others), **options)
+    table = pd.DataFrame({"teff": stars.teff, "liew": stars.liew, "liew_err": stars.liew_err})
+    return table.assign(
+        liew_is_limit=stars.is_limit,
+        teff_err=stars.teff_err,
+        group=np.repeat(np.arange(groups), size),
+        is_member=ages == log_age,
+    )
+
+
+def bias_and_coverage(groups, log_age):
+    inside = (groups.log_age_p16_stat < log_age) & (log_age < groups.log_age_p84_stat)
+    return (groups.log_age_p50_stat - log_age).mean(), inside.mean()
+
+
+@pytest.mark.parametrize(("prior", "suffix"), [("log-age", "p0"), ("age", "p1")])
+def test_plain_product_matches_eagles(data, prior, suffix):
+    members, eagles = (
+        pd.read_csv(data / f"eagles/{n}.csv") for n in ("cluster_members", "clusters")
+    )
+    ours = estimate_group_ages(
+        members, "cluster", model="analytic", prior=prior, group_method="product"
+    )
+    assert list(ours.group) == list(eagles.cluster)
+    np.testing.assert_allclose(ours.log_age_p50, eagles[f"lMed_{suffix}"], atol=0.01)
+    assert list(ours.kind) == list(eagles[f"kind_{suffix}"])
+    peak = ours.kind == "peak"
+    np.testing.assert_allclose(ours.chi2_reduced[peak], eagles[f"chisq_{suffix}"][peak], rtol=0.05)
+
+
+def test_each_stars_teff_error_is_integrated_separately_and_limits_are_censored():
+    table = simulated("analytic", 30, 7.6, groups=1, teff_err=150, detection_limit=60)
+    (ours,) = estimate_group_ages(table, model="analytic", group_method="product").itertuples()
+    rows = table[["teff", "liew", "liew_err", "liew_is_limit", "teff_err"]].itertuples(index=False)
+    exact = reference.posterior(
+        sum(reference.log_likelihood(analytic_model(), *row) for row in rows)
+    )
+    found = [
+        ours.log_age_p05,
+        ours.log_age_p16,
+        ours.log_age_p50,
+        ours.log_age_p84,
+        ours.log_age_p95,
+    ]
+    np.testing.assert_allclose(found, reference.quantiles(exact), atol=0.002)
+    stored = np.interp(cell_centres(GroupSettings()), reference.LOG_AGE, exact / 0.001)
+    np.testing.assert_allclose(ours.posterior, stored, atol=0.03 * stored.max())
+
+
+def test_a_narrow_interval_is_as_long_on_the_old_side():
+    table = simulated("analytic", 150, TWENTY_MYR, groups=30)
+    groups = estimate_group_ages(table, model="analytic", group_method="product")
+    young, old = (
+        np.log(groups.age_myr / groups.age_myr_lo),
+        np.log(groups.age_myr_hi / groups.age_myr),
+    )
+    assert (old / young).median() == pytest.approx(1, abs=0.1)
+
+
+@MODELS
+@pytest.mark.parametrize("interlopers", [0, 10, 20])
+def test_young_groups_survive_old_interlopers(name, interlopers):
+    groups = estimate_group_ages(simulated(name, 100, TWENTY_MYR, interlopers), model=name)
+    bias, coverage = bias_and_coverage(groups, TWENTY_MYR)
+    assert (groups.status == "ok").all()
+    assert abs(bias) < 0.015
+    assert 0.60 <= coverage <= 0.78
+
+
+@MODELS
+def test_old_groups_survive_two_lithium_rich_stars(name):
+    groups = estimate_group_ages(simulated(name, 10, TWO_GYR, 2, TWENTY_MYR), model=name)
+    bias, coverage = bias_and_coverage(groups, TWO_GYR)
+    assert (groups.status == "ok").all()
+    assert abs(bias) < 0.15
+    assert coverage >= 0.60
+
+
+@MODELS
+@pytest.mark.parametrize(("size", "log_age"), [(100, TWENTY_MYR), (10, TWO_GYR), (30, 8.0)])
+def test_clean_groups_are_hardly_wider_than_the_plain_product(name, size, log_age):
+    table = simulated(name, size, log_age)
+    mixture, product = (
+        estimate_group_ages(table, model=name, group_method=method).eval(
+            "log_age_p84_stat - log_age_p16_stat"
+        )
+        for method in ("mixture", "product")
+    )
+    assert mixture.mean() / product.mean() <= 1.15
+
+
+@MODELS
+@pytest.mark.parametrize(
+    ("log_age", "others"), [(TWENTY_MYR, 60), (TWENTY_MYR, 80), (TWENTY_MYR, 90), (8.0, 70)]
+)
+def test_mostly_non_members_give_the_right_age_or_a_status(name, log_age, others):
+    groups = estimate_group_ages(simulated(name, 100, log_age, others), model=name)
+    confidently_wrong = (groups.log_age_p05 > log_age + 0.1) | (groups.log_age_p95 < log_age - 0.1)
+    assert confidently_wrong.mean() <= 0.03
+
+
+def test_unrelated_stars_get_a_status():
+    rng = np.random.default_rng(0)
+    stars = draw_stars(analytic_model(), rng.uniform(6, 10.1, 3000), rng)
+    groups = GroupClock(analytic_model()).date(stars, np.repeat(np.arange(10), 300))
+    assert groups.failures["no_common_age"].mean() >= 0.8
+
+
+def test_p_coeval_is_calibrated():
+    table = simulated("analytic", 100, TWENTY_MYR, 25, groups=50)
+    chance = estimate_ages(table, model="analytic", group_by="group").p_coeval
+    for low, high in [(0, 0.1), (0.1, 0.9), (0.9, 1)]:
+        these = chance.between(low, high)
+        assert table.is_member[these].mean() == pytest.approx(chance[these].mean(), abs=0.06)
+    assert chance[~table.is_member].median() < 0.05
+
+
+def test_p_member_decides_between_two_populations():
+    table = simulated("analytic", 40, 7.0, 20, other_age=8.0, groups=1)
+    for is_young, expected in [(True, 7.0), (False, 8.0)]:
+        p_member = np.where(table.is_member == is_young, 0.99, 0.01)
+        (group,) = estimate_group_ages(
+            table.assign(p_member=p_member), model="analytic"
+        ).itertuples()
+        assert group.log_age_p50 == pytest.approx(expected, abs=0.25)
+
+
+@MODELS
+def test_twenty_thousand_stars_with_teff_errors(name):
+    table = simulated(name, 20_000, TWENTY_MYR, groups=1, teff_err=80)
+    assert estimate_group_ages(table, model=name).log_age_p50[0] == pytest.approx(
+        TWENTY_MYR, abs=0.02
+    )
+
+
+def test_a_star_listed_twice_counts_once():
+    table = simulated("analytic", 20, 8.0, groups=2).assign(id=lambda t: t.index % 20)
+    doubled = pd.concat([table, table[5:30]], ignore_index=True)
+    pd.testing.assert_frame_equal(estimate_group_ages(doubled), estimate_group_ages(table))
+    stars = estimate_ages(doubled, group_by="group")
+    assert list(stars.p_coeval[40:]) == list(stars.p_coeval[5:30])
+
+
+def test_results_do_not_depend_on_batches(monkeypatch):
+    table = simulated("analytic", 30, 7.8, 3, groups=12, detection_limit=30).sample(
+        frac=1, random_state=0
+    )
+    expected = estimate_group_ages(table), estimate_ages(table, group_by="group")
+    monkeypatch.setattr(base, "BATCH_ROWS", 47)
+    pd.testing.assert_frame_equal(estimate_group_ages(table), expected[0], check_exact=True)
+    monkeypatch.setattr(grouping, "_STARS_AT_ONCE", 100)
+    monkeypatch.setattr(grouping, "_GROUPS_AT_ONCE", 5)
+    pd.testing.assert_frame_equal(estimate_ages(table, group_by="group"), expected[1], atol=1e-4)
+
+
+@pytest.mark.parametrize("method", ["mixture", "product"])
+def test_groups_without_usable_stars_and_stars_without_a_group(method):
+    table = pa.table(
+        {
+            "cluster": ["hot", None, "fine", "", "unlikely", "NULL"],
+            "teff": [9000, 5000, 5000, 5000, 5000, 5000],
+            "liew": [200.0] * 6,
+            "p_member": [1, 1, None, 1, 0, 1],
+        }
+    )
+    groups = estimate_group_ages(table, "cluster", group_method=method).to_pydict()
+    assert groups["group"] == ["hot", "fine", "unlikely"]
+    assert groups["status"] == ["no_usable_stars", "ok", "no_usable_stars"]
+    assert [posterior is None for posterior in groups["posterior"]] == [True, False, True]
+    stars = estimate_ages(table, group_by="cluster", group_method=method)
+    assert stars["p_coeval"].is_valid().to_pylist() == [False, False, True, False, False, False]
+    assert len(estimate_group_ages(table[:0], "cluster", group_method=method)) == 0
+    assert len(estimate_group_ages(table[:1], "cluster", group_method=method)) == 1
+
+
+def test_the_systematic_error_adds_in_quadrature(tmp_path):
+    replace(analytic_model(), systematic=((6.0, 0.1), (10.1, 0.1))).save(tmp_path / "model.npz")
+    groups = estimate_group_ages(simulated("analytic", 30, 8.0, groups=10), model=tmp_path)
+    total, statistical = (
+        groups[f"log_age_p84{s}"] - groups[f"log_age_p16{s}"] for s in ("", "_stat")
+    )
+    np.testing.assert_allclose(total / 2, np.hypot(statistical / 2, 0.1), rtol=0.04)

@@ -1,0 +1,105 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from starclock import estimate_ages
+from starclock.cli import main
+from starclock.files import file_stem
+from starclock.lithium import analytic
+
+HOSTILE = ["../x", "$a_b^$", "<script>", "=1+1"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_groups_and_their_plots(survey):
+    survey = survey.sort_values("age_myr")[100:180]
+    survey.assign(cluster=np.repeat(HOSTILE, 20)).to_csv("in.csv", index=False)
+    words = (
+        "ages in.csv -o stars.parquet --group-by cluster --groups-out groups.fits --plots figures"
+    )
+    assert main([*words.split(), "--plot-format", "svg"]) == 0
+    assert {path.name for path in Path().iterdir()} == {
+        "in.csv",
+        "stars.parquet",
+        "groups.fits",
+        "figures",
+    }
+    assert len(list(Path("figures").glob("group_*_isochrone.svg"))) == 4
+    assert len(list(Path("figures").glob("group_*_posterior.svg"))) == 4
+    assert pd.read_parquet("stars.parquet").p_coeval.mean() > 0.8
+
+
+def test_stars_get_a_plot_each(survey):
+    survey[:4].assign(
+        id=["a", "a", "$a_b^$", "hot"], teff=[5000, 4000, 3500, 9000], liew=100
+    ).to_csv("in.csv")
+    assert main(["ages", "in.csv", "-o", "out.csv", "--plots", "figures"]) == 0
+    assert len(list(Path("figures").glob("star_*.png"))) == 3
+    assert main(["star", "--teff", "4000", "--liew", "30", "--limit", "--plot", "one.pdf"]) == 0
+    assert Path("one.pdf").read_bytes().startswith(b"%PDF")
+
+
+@given(st.text(), st.text())
+def test_file_names_are_safe_and_distinct(first, second):
+    stem = file_stem(first)
+    assert Path("a" + stem).name == "a" + stem
+    assert stem.isascii()
+    assert len(stem) < 100
+    assert (stem == file_stem(second)) == (first == second)
+
+
+def test_isochrone_table():
+    assert (
+        main(
+            [
+                "isochrones",
+                "--model",
+                "analytic",
+                "--ages",
+                "20",
+                "100",
+                "-o",
+                "iso.csv",
+                "--plot",
+                "iso.png",
+            ]
+        )
+        == 0
+    )
+    table = pd.read_csv("iso.csv")
+    assert len(table) == 2 * 351
+    mean, scatter = analytic.mean_and_scatter(table.teff, np.log10(table.age_myr) + 6)
+    np.testing.assert_allclose(table[["liew", "liew_scatter"]].T, [mean, scatter], atol=0.1)
+    assert Path("iso.png").stat().st_size > 10_000
+
+
+def test_age_grid_table():
+    assert (
+        main(
+            [
+                "age-grid",
+                "-o",
+                "grid.parquet",
+                "--teff-step",
+                "500",
+                "--liew-step",
+                "50",
+                "--liew-err",
+                "5",
+            ]
+        )
+        == 0
+    )
+    grid = pd.read_parquet("grid.parquet")
+    assert len(grid) == 8 * 18
+    pd.testing.assert_frame_equal(
+        estimate_ages(grid[["teff", "liew", "liew_err"]])[grid.columns], grid
+    )
