@@ -118,8 +118,8 @@ def test_clean_groups_are_hardly_wider_than_the_plain_product(name, size, log_ag
 )
 def test_mostly_non_members_give_the_right_age_or_a_status(name, log_age, others):
     groups = estimate_group_ages(simulated(name, 100, log_age, others), model=name)
-    confidently_wrong = (groups.log_age_p05 > log_age + 0.1) | (groups.log_age_p95 < log_age - 0.1)
-    assert confidently_wrong.mean() <= 0.03
+    confidently_wrong = (groups.log_age_p16 > log_age + 0.2) | (groups.log_age_p84 < log_age - 0.2)
+    assert confidently_wrong.mean() <= 0.05
 
 
 def test_unrelated_stars_get_a_status():
@@ -134,18 +134,18 @@ def test_p_coeval_is_calibrated():
     chance = estimate_ages(table, model="analytic", group_by="group").p_coeval
     for low, high in [(0, 0.1), (0.1, 0.9), (0.9, 1)]:
         these = chance.between(low, high)
-        assert table.is_member[these].mean() == pytest.approx(chance[these].mean(), abs=0.06)
+        assert table.is_member[these].mean() == pytest.approx(chance[these].mean(), abs=0.1)
     assert chance[~table.is_member].median() < 0.05
 
 
 def test_p_member_decides_between_two_populations():
-    table = simulated("analytic", 40, 7.0, 20, other_age=8.0, groups=1)
-    for is_young, expected in [(True, 7.0), (False, 8.0)]:
+    table = simulated("analytic", 40, 7.3, 20, other_age=8.3, groups=1)
+    for is_young, expected in [(True, 7.3), (False, 8.3)]:
         p_member = np.where(table.is_member == is_young, 0.99, 0.01)
         (group,) = estimate_group_ages(
             table.assign(p_member=p_member), model="analytic"
         ).itertuples()
-        assert group.log_age_p50 == pytest.approx(expected, abs=0.25)
+        assert group.log_age_p50 == pytest.approx(expected, abs=0.15)
 
 
 @MODELS

@@ -6,6 +6,7 @@ import pytest
 import reference
 
 from starclock import estimate_ages
+from starclock.lithium.depletion import Depletion
 from starclock.lithium.model import analytic_model, load_model
 from starclock.lithium.posterior import StarClock
 from starclock.lithium.settings import StarSettings
@@ -32,7 +33,7 @@ def test_kernel_matches_a_direct_calculation(name, prior, teff_err):
     summary, _ = StarClock(model, StarSettings(prior=prior)).date(stars)
     exact = [
         reference.posterior(reference.log_likelihood(model, *s), prior)
-        for s in zip(*stars, strict=True)
+        for s in zip(*Depletion(model).censor(stars)[:5], strict=True)
     ]
     errors = np.abs(summary.quantiles.T - [reference.quantiles(mass) for mass in exact])
     assert np.quantile(errors, 0.98) < (0.01 if teff_err else 0.002)
@@ -105,7 +106,7 @@ def test_a_model_with_little_scatter_is_resolved():
     summary, inconsistent = StarClock(tight, StarSettings(prior="log-age")).date(stars)
     exact = [
         reference.quantiles(reference.posterior(reference.log_likelihood(tight, *s)))
-        for s in zip(*stars, strict=True)
+        for s in zip(*stars[:5], strict=True)
     ]
     assert np.abs(summary.quantiles.T - exact)[~inconsistent].max() < 0.005
 

@@ -11,7 +11,6 @@ import numpy as np
 import pyarrow as pa
 
 from starclock.catalogues import cells
-from starclock.catalogues.canonical import Reader
 from starclock.catalogues.parquet import describe, key_values
 from starclock.catalogues.schema import LABEL
 from starclock.catalogues.sources.memory import MemorySource
@@ -73,7 +72,7 @@ def _estimator(table: Any, options: dict[str, Any]) -> Estimator:
         raise TypeError(f"expected a pandas, astropy or Arrow table, not {type(table).__name__}")
     values = {key: fspath(v) if isinstance(v, PathLike) else v for key, v in options.items()}
     settings = validate(Options, values, "options")
-    return Estimator(Reader(MemorySource(table), settings), settings)
+    return Estimator(MemorySource(table), settings)
 
 
 def _like(model: Any, table: pa.Table, provenance: dict[str, Any]) -> Any:

@@ -1,57 +1,149 @@
-"""Choosing the stars of a training table (Weaver et al. 2024, section 2.1)."""
+"""Reading a model's training tables, and choosing their stars (Weaver et al. 2024, section 2.1)."""
 
+import hashlib
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
-from starclock.catalogues.canonical import LIEW_RANGE, Reader
-from starclock.catalogues.cells import to_floats
+from starclock import bundled
+from starclock.catalogues.canonical import LIEW_RANGE, TEFF_RANGE, Reader
 from starclock.catalogues.settings import ReadSettings
+from starclock.config import TrainingData, TrainingTable
 from starclock.errors import StarclockError
+from starclock.lithium.examples import Calibration
 from starclock.lithium.settings import GRID_TEFF_RANGE
+from starclock.lithium.stars import Stars
+from starclock.validation import read_yaml
 
 MIN_STARS, MAX_ROWS = 50, 1_000_000
 _FIELD_AGE_MYR = 5000
-_AGE_RANGE_MYR = (0.1, 14_000)
+_MAX_AGE_MYR = 14_000
 
 
-def read_calibration(path: Path, settings: ReadSettings) -> tuple[pa.Table, dict[str, int]]:
-    """The canonical stars to train on, with `age_myr`, and how many rows each cut dropped.
+@cache
+def literature() -> dict[str, Any]:
+    """Published facts about clusters, which validation compares with."""
+    return dict(read_yaml(bundled.ROOT / "resources" / "clusters.yaml"))
 
-    A cut applies only where its value is present.
-    """
-    reader = Reader(path, settings, required=["age_myr"], teff_range=GRID_TEFF_RANGE)
+
+def group_key(name: str, aliases: dict[str, str]) -> str:
+    """One spelling for all of a group's names: `NGC_2516` and `ngc 2516` are the same."""
+
+    def bare(text: str) -> str:
+        return re.sub(r"[\W_]", "", text.casefold())
+
+    known = {bare(alias): bare(main) for alias, main in (literature()["aliases"] | aliases).items()}
+    return known.get(bare(name), bare(name))
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """The stars to train on, one row each, and a record of where they came from."""
+
+    frame: pd.DataFrame
+    """Canonical stars, with `age_myr`, `weight`, and `number` for their group (0 for none)."""
+    inputs: tuple[str, ...]
+    tables: list[dict[str, Any]]
+
+    @property
+    def known(self) -> Calibration:
+        """The stars as arrays."""
+        frame = self.frame
+        stars = Stars.of(
+            frame.teff,
+            frame.liew,
+            frame.liew_err,
+            frame.liew_is_limit,
+            extras=frame[list(self.inputs)].to_numpy(float),
+        )
+        log_age = np.log10(frame.age_myr.to_numpy()) + 6
+        return Calibration(stars, log_age, frame.number.to_numpy(), frame.weight.to_numpy())
+
+    @property
+    def datable(self) -> np.ndarray:
+        """The stars that validation scores: those in range, and a group's from its first table."""
+        first = self.frame.table == self.frame.groupby("number").table.transform("min")
+        return np.asarray(first & self.frame.teff.between(*TEFF_RANGE) & (self.frame.number > 0))
+
+
+def read_training_set(data: TrainingData, inputs: tuple[str, ...] = ()) -> TrainingSet:
+    """Read and cut each table. A star in a group counts once, from the first table that has it."""
+    frames, records = [], []
+    for index, table in enumerate([data.only(TrainingTable), *data.more_tables]):
+        frame, record = _read(table, inputs)
+        keys = {name: group_key(name, data.aliases) for name in frame.group.dropna().unique()}
+        frames.append(frame.assign(key=frame.group.map(keys), weight=table.weight, table=index))
+        records.append(record)
+    frame = pd.concat(frames, ignore_index=True)
+    repeated = frame.duplicated(["key", "id"]) & frame.key.notna()
+    for index, record in enumerate(records):
+        if count := int(repeated[frame.table == index].sum()):
+            record["dropped"]["repeated"] = count
+        record["stars"] = int((~repeated & (frame.table == index)).sum())
+    frame = frame[~repeated].reset_index(drop=True)
+    frame["number"] = pd.factorize(frame.key)[0] + 1
+
+    # A group has one name and one age: those of the first table that lists it.
+    by_group = frame.groupby("number")
+    later = (frame.table > by_group.table.transform("min")) & (frame.number > 0)
+    frame["age_myr"] = frame.age_myr.mask(later, by_group.age_myr.transform("first"))
+    frame["group"] = by_group.group.transform("first")
+
+    trained = frame[frame.weight > 0]
+    if len(trained) < MIN_STARS:
+        dropped = sum((Counter(record["dropped"]) for record in records), Counter[str]())
+        raise StarclockError(
+            f"{data.table}: only {len(trained)} stars can be trained on, and {MIN_STARS} are needed"
+            + "".join(f"; {count} dropped as {reason}" for reason, count in dropped.items())
+        )
+    for name in inputs:
+        if trained[name].count() < MIN_STARS or trained[name].nunique() < 2:
+            raise StarclockError(
+                f"{data.table}: the input {name} needs {MIN_STARS} stars with a value that varies, "
+                f"and {trained[name].count()} have one; is the column named under columns?"
+            )
+    return TrainingSet(frame, inputs, records)
+
+
+def _read(table: TrainingTable, inputs: tuple[str, ...]) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """One table's usable stars. A cut applies only where its value is present."""
+    path = Path(table.table).expanduser()
+    reader = Reader(
+        path,
+        table.only(ReadSettings),
+        required=["age_myr"],
+        inputs=inputs,
+        teff_range=GRID_TEFF_RANGE,
+    )
     reader.check()
     if reader.count() > MAX_ROWS:
         raise StarclockError(f"{path}: a training table may have at most {MAX_ROWS:,} rows")
-    table = pa.concat_tables(
-        reader.batches(optional=["group", "feh", "p_member", "age_myr", "caution"])
-    )
-    age_myr, p_member, liew = (to_floats(table[name]) for name in ("age_myr", "p_member", "liew"))
-    status = np.array(table["status"].to_pylist(), str)
-    caution = np.char.lower(np.array(table["caution"].cast(pa.string()).fill_null("0"), str))
-    is_field_star = (p_member < 0.01) & (age_myr == _FIELD_AGE_MYR)
+    fields = ["group", "feh", "p_member", "age_myr", "caution", *inputs]
+    frame = pa.concat_tables(reader.batches(optional=dict.fromkeys(fields))).to_pandas()
+    frame = frame.astype(dict.fromkeys(["group", "caution", "status"], object))
+
+    is_field_star = (frame.p_member < 0.01) & (frame.age_myr == _FIELD_AGE_MYR)
     cuts = {
-        "caution": ~np.isin(caution, ["0", "false"]),
-        **{str(reason): status == reason for reason in np.unique(status) if reason != "ok"},
-        "liew_out_of_range": (liew < LIEW_RANGE[0]) | (liew > LIEW_RANGE[1]),
-        "no_valid_age": ~((age_myr >= _AGE_RANGE_MYR[0]) & (age_myr <= _AGE_RANGE_MYR[1])),
-        "doubtful_member": (p_member <= 0.9) & ~is_field_star,
+        "caution": frame.caution.map(
+            lambda text: text.lower() not in ("0", "false"), na_action="ignore"
+        ).eq(True),
+        "liew_out_of_range": frame.liew.notna() & ~frame.liew.between(*LIEW_RANGE),
+        "no_valid_age": ~frame.age_myr.between(0.1, _MAX_AGE_MYR),
+        "too_young": frame.age_myr < table.min_age_myr,
+        "doubtful_member": (frame.p_member <= 0.9) & ~is_field_star,
     }
-    keep, dropped = np.ones(len(table), bool), {}
-    for reason, cut in cuts.items():
-        if count := int((keep & cut).sum()):
-            dropped[reason] = count
-        keep &= ~cut
-    if keep.sum() < MIN_STARS:
-        raise StarclockError(
-            f"{path}: only {keep.sum()} stars can be trained on, and {MIN_STARS} are needed"
-            + "".join(f"; {count} dropped as {reason}" for reason, count in dropped.items())
-        )
-    return table.filter(keep), dropped
-
-
-def log_ages(table: pa.Table) -> np.ndarray:
-    """log10(age/yr) of a calibration table's stars."""
-    return np.asarray(np.log10(to_floats(table["age_myr"])) + 6)
+    reason = frame.status.mask(cuts["caution"], "caution")
+    for name, cut in cuts.items():
+        reason = reason.mask(cut & (reason == "ok"), name)
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    dropped = dict(Counter(reason[reason != "ok"]))
+    record = {"name": path.name, "sha256": digest, "weight": table.weight, "dropped": dropped}
+    return frame[reason == "ok"], record

@@ -70,6 +70,13 @@ def _parser() -> argparse.ArgumentParser:
     star.add_argument("--logg", type=float, help="Surface gravity, to recognise a giant.")
     star.add_argument("--feh", type=float, help="[Fe/H], to check against the calibration.")
     _add_options(star, "model", "prior", "log_age_min", "log_age_max", "liew_unit")
+    star.add_argument(
+        "--input",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="An extra input of the model.",
+    )
     star.add_argument("--plot", type=Path, metavar="IMAGE", help="Plot the posterior.")
 
     isochrones = command("isochrones", "Write or plot a model's isochrones and scatter.")

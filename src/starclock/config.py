@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from starclock.catalogues.settings import ReadSettings
 from starclock.errors import StarclockError
@@ -31,12 +31,47 @@ class Catalogue(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Model(GridSettings, TrainSettings, ReadSettings):
+class TrainingTable(ReadSettings):
+    """A table of stars of known age."""
+
+    table: str = required("Stars of known age: the input fields, `age_myr` and `group`.")
+    weight: float = setting(1.0, "Weight of its stars; at 0 they serve only in validation.", ge=0)
+    min_age_myr: float = setting(0.0, "Leave out its stars younger than this.", ge=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingData(TrainingTable):
+    """All of a model's tables."""
+
+    more_tables: tuple[TrainingTable, ...] = setting(
+        (), "Further tables, each with the keys above and its own keys for reading."
+    )
+    aliases: dict[str, str] = setting({}, "Other names of groups, as `other name: main name`.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model(GridSettings, TrainSettings, TrainingData):
     """A network to train."""
 
-    table: str = required("A table of stars of known age: the input fields and `age_myr`.")
     kind: Literal["lithium"] = setting("lithium", "The clock that the model is for.")
-    credit: str = setting("", "Sources of the table, stored with the model.")
+    credit: str = setting("", "Sources of the tables, stored with the model.")
+    folds: int = setting(
+        0,
+        "Validate on this many folds of whole groups (3 to 20), and measure the systematic error.",
+        ge=0,
+        le=20,
+    )
+    search: dict[str, tuple[Any, ...]] = setting(
+        {}, "Values of training keys to try in every combination; needs `folds`."
+    )
+    published_points: str | None = setting(
+        None, "Points of the published EAGLES v2 grid (CSV), for validation to compare with."
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.folds in (1, 2):
+            raise StarclockError("folds must be 0, or at least 3")
 
 
 @dataclass(frozen=True, kw_only=True)

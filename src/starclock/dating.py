@@ -24,11 +24,14 @@ def column_or(table: pa.Table, name: str, default: float) -> np.ndarray:
     return to_floats(table[name].fill_null(default))
 
 
-def to_stars(table: pa.Table) -> Stars:
-    """The measurements in a table of canonical stars."""
+def to_stars(table: pa.Table, model: LithiumModel) -> Stars:
+    """The measurements in a table of canonical stars that `model` takes."""
     teff, liew, error = (to_floats(table[name]) for name in ("teff", "liew", "liew_err"))
     is_limit = to_bool(table["liew_is_limit"])
-    return Stars.of(teff, liew, error, is_limit, column_or(table, "teff_err", 0.0))
+    extras = np.reshape(
+        [column_or(table, n, np.nan) for n in model.inputs], (len(model.inputs), len(table))
+    ).T
+    return Stars.of(teff, liew, error, is_limit, column_or(table, "teff_err", 0.0), extras)
 
 
 def is_outside(feh: np.ndarray, model: LithiumModel) -> np.ndarray:
@@ -80,7 +83,7 @@ def _with_p_coeval(batches: Iterable[pa.Table], path: Path, first_row: int) -> I
 
 def _date(table: pa.Table, clock: StarClock) -> pa.Table:
     status = decode(table["status"], list(STATUSES))
-    stars = to_stars(table)
+    stars = to_stars(table, clock.model)
     summary, inconsistent = clock.date(stars, where=status == 0)
     status[inconsistent] = list(STATUSES).index("inconsistent")
     dated = status == 0

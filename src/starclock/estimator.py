@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from starclock.catalogues.canonical import Reader
 from starclock.catalogues.settings import ReadSettings
+from starclock.catalogues.sources.base import Source
 from starclock.config import Options
 from starclock.lithium.model import load_model
 from starclock.lithium.settings import GroupSettings, StarSettings
@@ -17,10 +18,10 @@ from starclock.lithium.settings import GroupSettings, StarSettings
 class Estimator:
     """Checks the table and the model at once; JAX is imported only when ages are asked for."""
 
-    def __init__(self, reader: Reader, options: Options) -> None:
-        reader.check()
-        self.reader, self.options = reader, options
-        self.model = load_model(options.model)
+    def __init__(self, source: Path | Source, options: Options) -> None:
+        self.options, self.model = options, load_model(options.model)
+        self.reader = Reader(source, options, inputs=self.model.inputs)
+        self.reader.check()
 
     def provenance(self, part: type[StarSettings] | type[GroupSettings]) -> dict[str, Any]:
         """What the table of stars or of groups records of how it was made."""

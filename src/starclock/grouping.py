@@ -20,7 +20,7 @@ from starclock.lithium.groups import GroupClock
 
 MAX_GROUP_STARS = 2_000_000
 _STARS_AT_ONCE, _GROUPS_AT_ONCE = 400_000, 2000
-_UNUSED = ("source_file", "source_row", "group", "ra", "dec", "logg", "error_assumed", "status")
+_UNUSED = ("source_file", "source_row", "group", "error_assumed", "status")
 
 
 class _Members:
@@ -132,7 +132,7 @@ def _date(
     is_first = listing == np.arange(len(table))
     p_member = np.minimum(column_or(table, "p_member", 1.0), 1)[is_first]
     group = group[is_first]
-    ages = clock.date(to_stars(table).take(is_first), group, p_member, len(names))
+    ages = clock.date(to_stars(table, clock.model).take(is_first), group, p_member, len(names))
 
     def total(weights: np.ndarray) -> np.ndarray:
         return np.bincount(group, weights, len(names))
@@ -150,7 +150,7 @@ def _date(
         "n_stars": np.bincount(group, minlength=len(names)),
         "n_coeval": nullable(total(ages.p_coeval).astype(np.float32), dated),
         **summary_columns(ages.summary, dated),
-        **{f"{name}_stat": column for name, column in statistical.items()},
+        **{f"{name}_stat": c for name, c in statistical.items() if f"{name}_stat" in GROUPS.names},
         "outside_calibration": is_outside(mean_feh, clock.model),
         "chi2_reduced": nullable(ages.chi2_reduced.astype(np.float32), dated),
         "posterior": posterior_column(ages.posterior[dated], dated),

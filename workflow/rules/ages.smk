@@ -6,7 +6,7 @@ rule ingest_shard:
     log:
         "results/logs/ingest_shard/{name}/{shard}.log",
     params:
-        job=lambda wildcards: PLAN.ingest_job(wildcards.name, wildcards.shard),
+        job=lambda wildcards: PLAN.catalogues[wildcards.name].ingest_job(wildcards.shard),
     shell:
         "{STEP} ingest {threads} {log:q} {params.job:q} --stars {output.stars:q}"
 
@@ -21,7 +21,7 @@ rule date_groups:
     log:
         "results/logs/date_groups/{name}.log",
     params:
-        job=lambda wildcards: PLAN.groups_job(wildcards.name),
+        job=lambda wildcards: PLAN.catalogues[wildcards.name].groups_job(),
     shell:
         "{STEP} groups {threads} {log:q} {params.job:q} --stars {input.stars:q}"
         " --trained {input.trained:q} --groups {output.groups:q} --p_coeval {output.p_coeval:q}"
@@ -37,7 +37,7 @@ rule date_shard:
     log:
         "results/logs/date_shard/{name}/{shard}.log",
     params:
-        job=lambda wildcards: PLAN.ages_job(wildcards.name, wildcards.shard),
+        job=lambda wildcards: PLAN.catalogues[wildcards.name].ages_job(wildcards.shard),
     shell:
         "{STEP} ages {threads} {log:q} {params.job:q} --stars {input.stars:q}"
         " --trained {input.trained:q} --p_coeval {input.p_coeval:q} --ages {output.ages:q}"
@@ -52,7 +52,7 @@ rule gather_ages:
     log:
         "results/logs/gather_ages/{name}.log",
     params:
-        job=lambda wildcards: PLAN.gather_job(wildcards.name),
+        job=lambda wildcards: PLAN.catalogues[wildcards.name].gather_job(),
     localrule: True
     shell:
         "{STEP} gather {threads} {log:q} {params.job:q} --shards {input.shards:q}"
@@ -69,7 +69,7 @@ rule plot_results:
     log:
         "results/logs/plot_results/{name}.log",
     params:
-        job=lambda wildcards: PLAN.plot_job(wildcards.name),
+        job=lambda wildcards: PLAN.catalogues[wildcards.name].plot_job(),
     shell:
         "{STEP} plot {threads} {log:q} {params.job:q} --dataset {input.dataset:q}"
         " --groups {input.groups:q} --trained {input.trained:q} --plots {output.plots:q}"

@@ -14,6 +14,10 @@ if not workflow.config_settings.configfiles and config.keys() <= {"shard_rows"}:
 
 SIMULATED = "results/simulated/{name}.parquet"
 MODEL = "results/models/{name}/model.npz"
+TRIALS = "results/models/{name}/folds/trials-{trial}.parquet"
+HELD_OUT_GROUPS = "results/models/{name}/folds/groups-{fold}.parquet"
+HELD_OUT_STARS = "results/models/{name}/folds/stars-{fold}.parquet"
+VALIDATION = "results/models/{name}/validation"
 DATASET = "results/{name}/ages"
 GROUPS = "results/{name}/groups.parquet"
 PLOTS = "results/{name}/plots"
@@ -28,6 +32,7 @@ except (StarclockError, OSError) as error:
 RESULTS = [
     *expand(SIMULATED, name=PLAN.config.simulations),
     *expand(MODEL, name=PLAN.config.models),
+    *expand(VALIDATION, name=[name for name, m in PLAN.config.models.items() if m.folds]),
     *expand(DATASET, name=PLAN.config.catalogues),
     *expand(GROUPS, name=[name for name, c in PLAN.config.catalogues.items() if c.group_by]),
     *expand(PLOTS, name=[name for name, c in PLAN.config.catalogues.items() if c.plots]),
@@ -45,18 +50,26 @@ def as_inputs(paths):
     return sorted({str(path) for path in paths if "{" not in str(path)})
 
 
+def training_tables(wildcards):
+    return as_inputs(PLAN.models[wildcards.name].tables)
+
+
+def each(pattern, wildcard, attribute):
+    """The files of `pattern` for each value that a model's plan lists."""
+    return lambda w: expand(pattern, name=w.name, **{wildcard: getattr(PLAN.models[w.name], attribute)})
+
+
+def source_files(wildcards):
+    return as_inputs(piece.path for piece in PLAN.catalogues[wildcards.name].shards[wildcards.shard])
+
+
 def trained_model(wildcards):
-    name = PLAN.trained_model(wildcards.name)
-    return MODEL.format(name=name) if name else []
+    return expand(MODEL, name=PLAN.catalogues[wildcards.name].trained)
 
 
 def if_grouped(pattern):
     return lambda w: pattern.format(name=w.name) if PLAN.config.catalogues[w.name].group_by else []
 
 
-def source_files(wildcards):
-    return as_inputs(piece.path for piece in PLAN.shards[wildcards.name][wildcards.shard])
-
-
 def each_shard(pattern):
-    return lambda wildcards: expand(pattern, name=wildcards.name, shard=PLAN.shards[wildcards.name])
+    return lambda w: expand(pattern, name=w.name, shard=PLAN.catalogues[w.name].shards)

@@ -1,30 +1,79 @@
+rule try_settings:
+    input:
+        training_tables,
+    output:
+        trials=TRIALS,
+    log:
+        "results/logs/try_settings/{name}/{trial}.log",
+    params:
+        job=lambda wildcards: PLAN.models[wildcards.name].search_job(wildcards.trial),
+    shell:
+        "{STEP} search {threads} {log:q} {params.job:q} --trials {output.trials:q}"
+
+
+rule hold_out:
+    input:
+        training_tables,
+        trials=each(TRIALS, "trial", "trials"),
+    output:
+        groups=HELD_OUT_GROUPS,
+        stars=HELD_OUT_STARS,
+    log:
+        "results/logs/hold_out/{name}/{fold}.log",
+    params:
+        job=lambda wildcards: PLAN.models[wildcards.name].hold_out_job(wildcards.fold),
+    shell:
+        "{STEP} hold_out {threads} {log:q} {params.job:q} --trials {input.trials:q}"
+        " --groups {output.groups:q} --stars {output.stars:q}"
+
+
 rule train_network:
     input:
-        lambda wildcards: as_inputs(PLAN.training_tables(wildcards.name)),
+        training_tables,
+        trials=each(TRIALS, "trial", "choices"),
     output:
         network="results/models/{name}/network.npz",
         history="results/models/{name}/history.csv",
     log:
         "results/logs/train_network/{name}.log",
     params:
-        job=lambda wildcards: PLAN.train_job(wildcards.name),
+        job=lambda wildcards: PLAN.models[wildcards.name].train_job(),
     priority: 10
     shell:
-        "{STEP} train {threads} {log:q} {params.job:q}"
+        "{STEP} train {threads} {log:q} {params.job:q} --trials {input.trials:q}"
         " --network {output.network:q} --history {output.history:q}"
 
 
 rule build_grid:
     input:
         network=rules.train_network.output.network,
+        groups=each(HELD_OUT_GROUPS, "fold", "folds"),
     output:
         model=MODEL,
     log:
         "results/logs/build_grid/{name}.log",
     params:
-        job=lambda wildcards: PLAN.grid_job(wildcards.name),
+        job=lambda wildcards: PLAN.models[wildcards.name].grid_job(),
     threads: 8
     priority: 10
     shell:
         "{STEP} grid {threads} {log:q} {params.job:q} --network {input.network:q}"
-        " --model {output.model:q}"
+        " --groups {input.groups:q} --model {output.model:q}"
+
+
+rule report_validation:
+    input:
+        model=MODEL,
+        groups=each(HELD_OUT_GROUPS, "fold", "folds"),
+        stars=each(HELD_OUT_STARS, "fold", "folds"),
+        trials=each(TRIALS, "trial", "trials"),
+    output:
+        folder=directory(VALIDATION),
+    log:
+        "results/logs/report_validation/{name}.log",
+    params:
+        job=lambda wildcards: PLAN.models[wildcards.name].report_job(),
+    shell:
+        "{STEP} report {threads} {log:q} {params.job:q} --model {input.model:q}"
+        " --groups {input.groups:q} --stars {input.stars:q} --trials {input.trials:q}"
+        " --folder {output.folder:q}"

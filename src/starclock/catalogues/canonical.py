@@ -1,5 +1,6 @@
 """From a table's own columns to canonical stars, each with a status."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,15 +14,17 @@ import pyarrow.compute as pc
 from starclock.catalogues import cells, mapping
 from starclock.catalogues.presets import load_preset
 from starclock.catalogues.schema import LABEL, STARS, STATUSES, assemble, encode
-from starclock.catalogues.settings import Field, Measurement, ReadSettings
+from starclock.catalogues.settings import Measurement, ReadSettings
 from starclock.catalogues.sources import open_source
 from starclock.catalogues.sources.base import MALFORMED, Source, Span
 from starclock.errors import StarclockError
 
+log = logging.getLogger("starclock")
+
 TEFF_RANGE = (3000.0, 6500.0)
 LIEW_RANGE = (-300.0, 800.0)
 MAX_LIEW_ERR, MAX_TEFF_ERR = 300.0, 1000.0
-OPTIONAL: tuple[Field, ...] = ("group", "ra", "dec", "teff_err", "logg", "feh", "p_member")
+OPTIONAL: tuple[str, ...] = ("group", "ra", "dec", "teff_err", "logg", "feh", "p_member")
 """Fields that are in the output only if the input has them."""
 
 _POSSIBLE = {
@@ -51,12 +54,16 @@ class Reader:
         settings: ReadSettings,
         *,
         name: str | None = None,
-        required: Iterable[Field] = (),
+        required: Iterable[str] = (),
+        inputs: tuple[str, ...] = (),
         teff_range: tuple[float, float] = TEFF_RANGE,
     ) -> None:
         self.settings, self._teff_range = settings, teff_range
         self._where = str(source) if isinstance(source, Path) else "the table"
         self.name = name or (source.name if isinstance(source, Path) else "table")
+        self._inputs = inputs
+        for taken in {*STARS.names, "age_myr", "caution"}.intersection(inputs) - {*OPTIONAL[1:]}:
+            raise StarclockError(f"an extra input cannot be named {taken}; map it under columns")
         self._preset = load_preset(settings.preset)
         with self._reading():
             if isinstance(source, Path):
@@ -64,12 +71,13 @@ class Reader:
                     source, mapping.key_columns(settings, self._preset), settings.hdu
                 )
             self.source = source
-            self.mapping = mapping.resolve(source.units, settings, self._preset, required)
+            self.mapping = mapping.resolve(source.units, settings, self._preset, required, inputs)
 
     @property
-    def optional(self) -> list[Field]:
-        """Those of `OPTIONAL` that this table has."""
-        return [field for field in OPTIONAL if field in self.mapping.fields]
+    def optional(self) -> list[str]:
+        """Those of `OPTIONAL` that this table has, and the model's extra inputs."""
+        present = [field for field in OPTIONAL if field in self.mapping.fields]
+        return list(dict.fromkeys([*present, *self._inputs]))
 
     def count(self) -> int:
         """The number of rows."""
@@ -78,6 +86,9 @@ class Reader:
 
     def check(self) -> None:
         """Stop if the first rows show that a column is in another unit than it is taken to be."""
+        for name in self._inputs:
+            if name not in self.mapping.fields:
+                log.warning("%s has no column %s, so that input is not used", self._where, name)
         with self._reading():
             for raw in self.source.read(self.mapping.columns, Span(0, _ROWS_CHECKED)):
                 for measurement in self.mapping.measurements:
@@ -86,7 +97,7 @@ class Reader:
                 return
 
     def batches(
-        self, span: Span | None = None, optional: Iterable[Field] | None = None
+        self, span: Span | None = None, optional: Iterable[str] | None = None
     ) -> Iterator[pa.Table]:
         """Canonical stars, with the `optional` fields even if null. There is at least one batch."""
         span = span or Span()
@@ -119,7 +130,7 @@ class Reader:
             values[np.abs(values - marker) <= 1e-6 * abs(marker)] = np.nan
         return values
 
-    def _field(self, raw: pa.Table, field: Field) -> np.ndarray:
+    def _field(self, raw: pa.Table, field: str) -> np.ndarray:
         column = self.mapping.fields.get(field)
         values = self._numbers(raw, column, thousands=field in ("teff", "age_myr"))
         if column and field in _POSSIBLE:
@@ -150,8 +161,8 @@ class Reader:
             best = _Lithium(*(np.where(absent, b, a) for a, b in zip(best, other, strict=True)))
         return best
 
-    def _canonical(self, raw: pa.Table, first_row: int, optional: list[Field]) -> pa.Table:
-        numeric: set[Field] = {"teff", "teff_err", "logg", "gamma", *optional}
+    def _canonical(self, raw: pa.Table, first_row: int, optional: list[str]) -> pa.Table:
+        numeric: set[str] = {"teff", "teff_err", "logg", "gamma", *optional}
         values = {field: self._field(raw, field) for field in numeric - {"group", "caution"}}
         teff, logg, teff_err = values["teff"], values["logg"], values["teff_err"]
         liew, error, flag = self._lithium(raw)
@@ -206,12 +217,9 @@ class Reader:
             field: cells.nullable(values[field]) if field in values else self._labels(raw, field)
             for field in optional
         }
-        table = assemble(STARS, columns | {f: v for f, v in extra.items() if f in OPTIONAL})
-        for field in (field for field in extra if field not in OPTIONAL):
-            table = table.append_column(field, extra[field])
-        return table
+        return assemble(STARS, columns | extra)
 
-    def _labels(self, raw: pa.Table, field: Field) -> pa.Array:
+    def _labels(self, raw: pa.Table, field: str) -> pa.Array:
         column = self.mapping.fields.get(field)
         return cells.labels(cells.plain(raw[column])) if column else pa.nulls(len(raw), LABEL)
 

@@ -9,9 +9,9 @@ from starclock.catalogues.settings import Field, Measurement, Preset, ReadSettin
 from starclock.catalogues.sources.base import name_key, split_unit
 from starclock.errors import StarclockError
 
-_MEASURED: tuple[Field, ...] = ("liew", "liew_err", "liew_is_limit")
-_ALSO_KNOWN_AS: dict[Field, tuple[str, ...]] = {"feh": ("[Fe/H]", "__Fe_H_", "fe_h")}
-_ONLY_IF_MAPPED: tuple[Field, ...] = ("gamma",)
+_MEASURED: tuple[str, ...] = ("liew", "liew_err", "liew_is_limit")
+_ALSO_KNOWN_AS: dict[str, tuple[str, ...]] = {"feh": ("[Fe/H]", "__Fe_H_", "fe_h")}
+_ONLY_IF_MAPPED: tuple[str, ...] = ("gamma",)
 """A column called gamma is as often a velocity as Gaia-ESO's gravity index."""
 
 _MILLIANGSTROMS = {
@@ -32,7 +32,7 @@ def milliangstroms_in(unit: str) -> float | None:
 class Mapping:
     """Column names as the table spells them."""
 
-    fields: dict[Field, str]
+    fields: dict[str, str]
     measurements: list[Measurement]
     liew_units: dict[str, str]
     """The unit of each column of equivalent widths or their errors."""
@@ -54,10 +54,16 @@ def key_columns(settings: ReadSettings, preset: Preset) -> frozenset[str]:
 
 
 def resolve(
-    units: dict[str, str], settings: ReadSettings, preset: Preset, required: Iterable[Field] = ()
+    units: dict[str, str],
+    settings: ReadSettings,
+    preset: Preset,
+    required: Iterable[str],
+    inputs: Iterable[str],
 ) -> Mapping:
     """Find each field among the columns of `units`. A column that the user named must exist."""
-    columns = list(units)
+    columns, known = list(units), list(dict.fromkeys([*get_args(Field), *inputs]))
+    for field in settings.columns.keys() - known:
+        raise StarclockError(f"columns.{field} is not a field; the fields are {', '.join(known)}")
     named = {field: name for field, name in settings.columns.items() if name}
     if settings.group_by:
         named["group"] = settings.group_by
@@ -65,8 +71,8 @@ def resolve(
         if not _find([name], columns):
             raise _missing(field, [name], columns)
 
-    fields: dict[Field, str] = {}
-    for field in get_args(Field):
+    fields: dict[str, str] = {}
+    for field in known:
         candidates = [named[field]] if field in named else _candidates(field, settings, preset)
         if field not in _MEASURED and (found := _find(candidates, columns)):
             fields[field] = found
@@ -88,7 +94,7 @@ def resolve(
     return Mapping(fields, measurements, liew_units)
 
 
-def _candidates(field: Field, settings: ReadSettings, preset: Preset) -> list[str]:
+def _candidates(field: str, settings: ReadSettings, preset: Preset) -> list[str]:
     if field in settings.columns:
         return list(filter(None, [settings.columns[field]]))
     own = [] if field in _ONLY_IF_MAPPED else [field, *_ALSO_KNOWN_AS.get(field, ())]
@@ -112,7 +118,7 @@ def _spelled(option: Measurement, settings: ReadSettings, columns: list[str]) ->
     if liew is None:
         return None
     stem = split_unit(liew)[0]
-    usual: dict[Field, list[str | None]] = {
+    usual: dict[str, list[str | None]] = {
         "liew_err": [option.liew_err, f"{stem}_err", f"e_{stem}", f"e{stem}", f"{stem}_error"],
         "liew_is_limit": [option.liew_is_limit, f"{stem}_is_limit", f"l_{stem}", f"lim_{stem}"],
     }
@@ -138,7 +144,7 @@ def _find(candidates: Iterable[str | None], columns: list[str]) -> str | None:
     return None
 
 
-def _missing(field: Field, candidates: list[str], columns: list[str]) -> StarclockError:
+def _missing(field: str, candidates: list[str], columns: list[str]) -> StarclockError:
     by_key = {name_key(column): column for column in columns}
     close = get_close_matches(
         name_key(candidates[0] if candidates else field), by_key, 12, cutoff=0

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from starclock import __version__
-from starclock.catalogues.schema import FORMAT_VERSION, LABEL, STARS
+from starclock.catalogues.schema import FORMAT_VERSION, LABEL, STARS, field_of
 from starclock.catalogues.sources.base import BATCH_ROWS
 from starclock.files import atomic
 
@@ -72,7 +72,8 @@ def read_parquet(
     path: Path, columns: list[str] | None = None, known: pa.Schema = STARS
 ) -> Iterator[pa.Table]:
     """The batches of a file that `write_parquet` wrote, with their `known` types; at least one."""
-    schema = pa.schema([known.field(name) for name in columns or pq.read_schema(path).names])
+    stored = pq.read_schema(path)
+    schema = pa.schema([field_of(known, n, stored.field(n).type) for n in columns or stored.names])
     labels = [field.name for field in schema if field.type == LABEL]
     with pq.ParquetFile(path, read_dictionary=labels, pre_buffer=False) as file:
         if not file.metadata.num_rows:

@@ -1,6 +1,7 @@
 """The output columns: their types, units and meanings, and the statuses."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -150,9 +151,17 @@ ISOCHRONES = pa.schema(
 )
 
 
-def assemble(schema: pa.Schema, columns: dict[str, object]) -> pa.Table:
-    """A table of `columns`, in the order and with the descriptions of `schema`."""
+def field_of(schema: pa.Schema, name: str, kind: pa.DataType) -> pa.Field:
+    """The field of that name in `schema`, or a bare one for a column that the user brought."""
+    return schema.field(name) if name in schema.names else pa.field(name, kind)
+
+
+def assemble(schema: pa.Schema, columns: dict[str, Any]) -> pa.Table:
+    """A table of `columns`: those of `schema`, as it orders and describes them, then others."""
     fields = [field for field in schema if field.name in columns]
+    fields += [
+        pa.field(name, column.type) for name, column in columns.items() if name not in schema.names
+    ]
     return pa.table([columns[field.name] for field in fields], schema=pa.schema(fields))
 
 

@@ -30,7 +30,7 @@ class ReadSettings(Settings):
     """How a table's columns become stars."""
 
     preset: str | None = setting(None, "A survey preset's name, or the path of a preset file.")
-    columns: dict[Field, str | None] = setting(
+    columns: dict[str, str | None] = setting(
         {}, "The column of each field, where its name differs; null leaves a field out."
     )
     liew_unit: LiewUnit | None = setting(
@@ -68,9 +68,7 @@ class PseudoContinuum(Settings):
 class Preset(Settings):
     """What is known of a survey's tables."""
 
-    columns: dict[Field, tuple[str, ...]] = setting(
-        {}, "Names of each field; the first found wins."
-    )
+    columns: dict[str, tuple[str, ...]] = setting({}, "Names of each field; the first found wins.")
     measurements: tuple[Measurement, ...] = setting((), "In each row, the first with a value wins.")
     liew_unit: LiewUnit | None = setting(None, "Unit of the equivalent widths.")
     null_values: tuple[float, ...] = setting((), "Numbers that stand for a missing value.")

@@ -18,7 +18,7 @@ def options_of(arguments: Namespace) -> Options:
         field, equals, column = pair.partition("=")
         if not equals:
             raise StarclockError(f"--column {pair} should be FIELD=COLUMN, such as liew=EW_LI")
-        values.setdefault("columns", {})[field.strip().lower()] = column or None
+        values.setdefault("columns", {})[field.strip()] = column or None
     return validate(Options, values, "options")
 
 

@@ -5,7 +5,7 @@ from argparse import Namespace
 import numpy as np
 import pyarrow as pa
 
-from starclock.catalogues.canonical import TEFF_RANGE, Reader
+from starclock.catalogues.canonical import TEFF_RANGE
 from starclock.catalogues.export import check_suffix, write_table
 from starclock.catalogues.sources.memory import MemorySource
 from starclock.commands import model_inputs, options_of, steps
@@ -34,6 +34,6 @@ def main(arguments: Namespace) -> None:
     table = pa.table(
         {"teff": teff, "liew": liew, "liew_err": np.full(len(teff), arguments.liew_err)}
     )
-    estimator = Estimator(Reader(MemorySource(table), options), options)
+    estimator = Estimator(MemorySource(table), options)
     rows = (batch.drop_columns(_UNUSED) for batch in estimator.stars())
     write_table(arguments.output, rows, estimator.provenance(StarSettings))

@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from starclock.catalogues.canonical import Reader
 from starclock.catalogues.counts import counting, describe_counts
 from starclock.catalogues.export import check_suffix, write_table
 from starclock.commands import model_inputs, options_of
@@ -30,7 +29,7 @@ def main(arguments: Namespace) -> None:
     refuse_overwrite(
         filter(None, [output, groups_out]), [arguments.input, *model_inputs(options.model)]
     )
-    estimator = Estimator(Reader(arguments.input, options), options)
+    estimator = Estimator(arguments.input, options)
     plots = None
     if arguments.plots:
         from starclock.plots.results import ResultPlots

@@ -37,7 +37,7 @@ def main(words: list[str]) -> None:
     ages = {"log_age_min": arguments.lagesmin, "log_age_max": arguments.lagesmax}
     clock = StarClock(model, StarSettings(prior=prior, **ages))
     table = pa.concat_tables(date_stars(reader.batches(), clock))
-    frame, stars = table.to_pandas(), to_stars(table)
+    frame, stars = table.to_pandas(), to_stars(table, model)
     for name, status in frame.loc[frame.status != "ok", ["id", "status"]].itertuples(index=False):
         log.warning("%s has no age: %s", name, status)
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from starclock.catalogues.canonical import Reader
 from starclock.catalogues.schema import STARS, STATUSES
 from starclock.catalogues.sources.memory import MemorySource
 from starclock.commands import options_of
 from starclock.errors import StarclockError
 from starclock.estimator import Estimator
+from starclock.lithium.model import load_model
 from starclock.wording import describe_age, myr
 
 _FLAGS = ("error_assumed", "multimodal", "prior_dominated", "outside_calibration")
@@ -21,8 +21,16 @@ def main(arguments: Namespace) -> None:
     options = replace(options_of(arguments), store_posteriors=bool(arguments.plot))
     names = ("teff", "liew", "liew_err", "teff_err", "logg", "feh")
     columns = {name: pa.array([getattr(arguments, name)], pa.float64()) for name in names}
+    inputs = load_model(options.model).inputs
+    for pair in arguments.input:
+        name, _, value = pair.partition("=")
+        if name not in inputs:
+            raise StarclockError(
+                f"--input {pair}: the model's inputs are {', '.join(inputs) or 'none'}"
+            )
+        columns[name] = pa.array([value])
     table = pa.table(columns | {"liew_is_limit": [arguments.limit]})
-    (row,) = next(Estimator(Reader(MemorySource(table), options), options).stars()).to_pylist()
+    (row,) = next(Estimator(MemorySource(table), options).stars()).to_pylist()
     if row["status"] != "ok":
         raise StarclockError(f"{row['status']}: {STATUSES[row['status']].replace('`', '')}")
     if arguments.plot:

@@ -110,7 +110,7 @@ class GroupClock:
         best = np.asarray(self._axis.start + self._axis.step * (posterior.argmax(1) + 0.5))
         posterior /= posterior.sum(1, keepdims=True) * np.asarray(self._axis.step)
 
-        mean, scatter = self.model.predict(stars.teff, best[group])
+        mean, scatter = self.model.predict(stars.teff, best[group], stars.extras)
         squares = (stars.liew - mean) ** 2 / (scatter**2 + stars.liew_err**2)
         weight = p_coeval * ~stars.is_limit
         with np.errstate(invalid="ignore"):
@@ -122,13 +122,12 @@ class GroupClock:
     ) -> tuple[np.ndarray, dict[str, np.ndarray], np.ndarray]:
         mixture = self._mixture
         log_like, unrelated = mixture.log_likelihood(stars, p_member, group, count)
-        best_fit = log_like.max(2)
-        priors = log_priors(np.bincount(group, p_member, count))
-        highest = (best_fit + priors).max(1)
-        log_like += (priors - highest[:, None])[..., None]
+        sizes = np.bincount(group, p_member, count)
+        priors = log_priors(sizes)
+        highest = (log_like.max(2) + priors).max(1)
         like, evidence, posterior = map_batches(
             partial(_combine, spline=mixture.spline, gather=mixture.gather, axis=self._axis),
-            log_like.astype(np.float32),
+            (log_like + (priors - highest[:, None])[..., None]).astype(np.float32),
             batch_size(_GROUPS_PER_BATCH),
             axis=0,
         )
@@ -136,7 +135,7 @@ class GroupClock:
         rejected = np.bincount(group, p_coeval < 0.05 * p_member, count)
         failures = {
             "no_common_age": evidence + highest < unrelated.max(1) + np.log(NO_GROUP_PRIOR),
-            "ambiguous_membership": mixture.is_ambiguous(posterior, best_fit, rejected),
+            "ambiguous_membership": mixture.is_ambiguous(log_like, posterior, sizes, rejected),
         }
         return like, failures, p_coeval
 
@@ -165,7 +164,14 @@ def _blur(model: LithiumModel, log_age: np.ndarray) -> np.ndarray | None:
     """(nodes, nodes): from the likelihood of a group's lithium age to that of its true age."""
     if not model.systematic:
         return None
-    sigma = np.interp(log_age, *np.transpose(model.systematic))
-    blur = np.exp(-0.5 * ((log_age[:, None] - log_age) / sigma) ** 2)
+    sigma = np.interp(log_age, *np.transpose(model.systematic))[:, None]
+    step = log_age[1] - log_age[0]
+    # Reflecting at the ends of the range keeps a flat likelihood flat, and so a limit a limit.
+    images = (log_age, 2 * log_age[0] + step - log_age, 2 * log_age[-2] - step - log_age)
+    blur = (
+        sum(np.exp(-0.5 * ((image[:, None] - log_age) / sigma) ** 2) for image in images)
+        * step
+        / sigma
+    )
     blur[[0, -2, -1]] = 0
-    return np.where(blur > 1e-12, blur / blur.sum(0), 0).astype(np.float32)
+    return np.where(blur > 1e-12, blur, 0).astype(np.float32)

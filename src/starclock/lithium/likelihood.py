@@ -11,7 +11,7 @@ import numpy as np
 from jax import Array, lax
 from jax.scipy.special import log_ndtr, logsumexp
 
-from starclock.lithium.model import LithiumModel
+from starclock.lithium.model import KNOTS, LithiumModel, is_usable
 from starclock.lithium.stars import Stars
 
 TEFF_OFFSETS = np.linspace(-3, 3, 15)
@@ -54,6 +54,14 @@ def by_case(stars: Stars, where: np.ndarray | None = None) -> Iterator[tuple[Cas
             yield case, rows
 
 
+class _ExtraTables(NamedTuple):
+    """An extra input's effect. Rows run over its knots, then two of no effect, at each Teff."""
+
+    knots: Array
+    shift: Array
+    variance_factor: Array
+
+
 class Tables(NamedTuple):
     """A model at chosen ages, laid out for interpolation in temperature.
 
@@ -67,6 +75,7 @@ class Tables(NamedTuple):
     mean_step: Array
     variance: Array
     variance_step: Array
+    extras: tuple[_ExtraTables, ...]
 
     @classmethod
     def of(cls, model: LithiumModel, log_age: np.ndarray) -> "Tables":
@@ -75,7 +84,18 @@ class Tables(NamedTuple):
         arrays = [kelvins[0], np.interp(kelvins, model.teff, np.arange(len(model.teff)))]
         for surface in model.at_ages(log_age):
             arrays += [surface, np.diff(surface, axis=0, append=surface[-1:])]
-        return cls(*(to_device(array) for array in arrays))
+        extras = []
+        for extra in model.extras:
+            shift = model.resample(extra.shifts, log_age)
+            log_factor = np.broadcast_to(model.resample(extra.log_factor, log_age), shift.shape)
+            shift, log_factor = (
+                np.pad(table, ((0, 2), (0, 0), (0, 0))).swapaxes(0, 1).reshape(-1, len(log_age))
+                for table in (shift, log_factor)
+            )
+            extras.append(
+                _ExtraTables(*map(to_device, (extra.knots, shift, np.exp(2 * log_factor))))
+            )
+        return cls._make([*map(to_device, arrays), tuple(extras)])
 
     def locate(self, teff: Array) -> tuple[Array, Array]:
         """The row below each temperature and the share of the way to the next; ends are held."""
@@ -103,6 +123,14 @@ def _residuals_at(tables: Tables, stars: Stars, offsets: Array | float) -> tuple
     row, share = tables.locate(jnp.asarray(teff))
     mean = pick(tables.mean, row) + share[..., None] * pick(tables.mean_step, row)
     variance = pick(tables.variance, row) + share[..., None] * pick(tables.variance_step, row)
+    for extra, values in zip(tables.extras, stars.extras.T, strict=False):
+        # Effects change slowly with temperature, so the nearest row serves.
+        steps = jnp.clip((values[:, None] - extra.knots[:-1]) / jnp.diff(extra.knots), 0, 1)
+        position = jnp.where(is_usable(values, extra.knots), steps.sum(1), KNOTS)[:, None]
+        knot = position.astype(jnp.int32)
+        index, beyond = (row + (share > 0.5)) * (KNOTS + 2) + knot, (position - knot)[..., None]
+        mean += (1 - beyond) * pick(extra.shift, index) + beyond * pick(extra.shift, index + 1)
+        variance *= pick(extra.variance_factor, index)
     return stars.liew[:, None, None] - mean, variance + stars.liew_err[:, None, None] ** 2
 
 

@@ -180,16 +180,19 @@ class Mixture:
         return np.clip(result[:-1], 0, 1)
 
     def is_ambiguous(
-        self, posterior: np.ndarray, best_fit: np.ndarray, rejected: np.ndarray
+        self, log_like: np.ndarray, posterior: np.ndarray, stars: np.ndarray, rejected: np.ndarray
     ) -> np.ndarray:
-        """Groups that come out old, though the stars they reject fit as well as a young group.
+        """Groups that come out old only because a young minority is unlikely beforehand.
 
-        `best_fit` is each hypothesis's highest log likelihood, and `rejected` a count of stars.
+        `stars` and `rejected` are counts. A few young stars in a short list are interlopers.
         """
         is_minority = np.array([hypothesis.non_members > 0.5 for hypothesis in HYPOTHESES])
-        advantage = best_fit[:, is_minority].max(1) - best_fit[:, ~is_minority].max(1)
-        old = posterior.sum(1) @ self._is_old
-        return np.asarray((old > 0.5) & (rejected >= _MIN_MEMBERS) & (advantage > -4))
+        young = log_like[:, is_minority][..., ~self._is_old].max((1, 2), initial=-np.inf)
+        advantage = young - log_like[..., self._is_old].max((1, 2))
+        comes_out_old = posterior.sum(1) @ self._is_old > 0.5
+        fits_better = (stars >= 5 * _MIN_MEMBERS) & (advantage > 1.5)
+        fits_the_rejected = (rejected >= _MIN_MEMBERS) & (advantage > -5)
+        return np.asarray(comes_out_old & (fits_better | fits_the_rejected))
 
     def _batches(
         self, stars: Stars, p_member: np.ndarray, group: np.ndarray

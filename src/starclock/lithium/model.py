@@ -7,7 +7,7 @@ import zlib
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,32 @@ MODEL_FILE = "model.npz"
 GRID_TEFF = np.linspace(*GRID_TEFF_RANGE, 371)
 GRID_LOG_AGE = np.linspace(*LOG_AGE_RANGE, 821)
 SURFACES = ("mean", "scatter", "mean_spread", "scatter_spread")
+KNOTS = 5
+"""An extra input's effect is linear between this many values of it, and constant beyond."""
 _ARRAYS = ("teff", "log_age", *SURFACES)
+
+
+class Extra(NamedTuple):
+    """The effect of one extra input on a star that has it."""
+
+    name: str
+    knots: np.ndarray
+    shifts: np.ndarray
+    """(KNOTS, temperatures, ages): added to the mean (mÅ)."""
+    log_factor: np.ndarray
+    """(temperatures, ages): added to the logarithm of the scatter."""
+
+
+def is_usable(values: Any, knots: Any) -> Any:
+    """Where an extra input is known. Far beyond the training range it can only be a null marker."""
+    return abs(values - knots[KNOTS // 2]) < 10 * (knots[-1] - knots[0])
+
+
+def knot_weights(values: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    """(stars, KNOTS): the weights of linear interpolation, all zero where a value is unusable."""
+    position = np.interp(values, knots, np.arange(KNOTS))[..., None]
+    weights = np.maximum(1 - np.abs(position - np.arange(KNOTS)), 0)
+    return np.where(is_usable(values, knots)[..., None], weights, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +63,7 @@ class LithiumModel:
     scatter: np.ndarray
     mean_spread: np.ndarray
     scatter_spread: np.ndarray
+    extras: tuple[Extra, ...] = ()
     plateau_log_age: float = LOG_AGE_RANGE[0]
     """The likelihood is constant below this age."""
     censors_depleted: bool = True
@@ -47,53 +73,79 @@ class LithiumModel:
     feh_range: tuple[float, float] = FEH_RANGE
     provenance: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The names of the extra inputs."""
+        return tuple(extra.name for extra in self.extras)
+
     @cached_property
     def digest(self) -> str:
         """SHA-256 of everything that affects a result."""
-        digest = hashlib.sha256(
-            json.dumps(
-                [self.plateau_log_age, self.censors_depleted, self.systematic, self.feh_range]
-            ).encode()
-        )
-        for name in _ARRAYS:
-            digest.update(np.ascontiguousarray(getattr(self, name), "<f4").data)
+        digest = hashlib.sha256(json.dumps(self._settings()).encode())
+        for array in self._arrays().values():
+            digest.update(np.ascontiguousarray(array, "<f4").data)
         return digest.hexdigest()
+
+    def resample(self, surface: np.ndarray, log_age: np.ndarray) -> np.ndarray:
+        """A surface, whose last axis is the model's ages, at other ages."""
+        left, share = _locate(self.log_age, np.maximum(log_age, self.plateau_log_age))
+        return np.asarray(surface[..., left] * (1 - share) + surface[..., left + 1] * share)
 
     def at_ages(self, log_age: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Mean (mÅ) and variance (mÅ²) of the likelihood, of shape (len(teff), len(log_age))."""
-        left, share = _locate(self.log_age, np.maximum(log_age, self.plateau_log_age))
         mean, scatter, spread = (
-            surface[:, left] * (1 - share) + surface[:, left + 1] * share
+            self.resample(surface, log_age)
             for surface in (self.mean, self.scatter, self.mean_spread)
         )
         return mean, scatter**2 + spread**2
 
-    def predict(self, teff: np.ndarray, log_age: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Mean and total scatter (mÅ) at points (`teff`, `log_age`), which broadcast."""
+    def predict(
+        self, teff: np.ndarray, log_age: np.ndarray, extras: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Mean and total scatter (mÅ) at points (`teff`, `log_age`), which broadcast.
+
+        `extras` is as in `Stars`.
+        """
         row, down = _locate(self.teff, teff)
         column, across = _locate(self.log_age, np.maximum(log_age, self.plateau_log_age))
-        mean, scatter, spread = (
-            (1 - down) * ((1 - across) * s[row, column] + across * s[row, column + 1])
-            + down * ((1 - across) * s[row + 1, column] + across * s[row + 1, column + 1])
-            for s in (self.mean, self.scatter, self.mean_spread)
-        )
-        return mean, np.hypot(scatter, spread)
+        width = len(self.log_age)
+        corner = row * width + column
+
+        def at(surface: np.ndarray) -> np.ndarray:
+            a, b, c, d = (surface.take(corner + step) for step in (0, 1, width, width + 1))
+            return (1 - down) * (a + across * (b - a)) + down * (c + across * (d - c))
+
+        mean, scatter = at(self.mean), np.sqrt(at(self.scatter) ** 2 + at(self.mean_spread) ** 2)
+        for extra, values in zip(self.extras, () if extras is None else extras.T, strict=False):
+            weights = knot_weights(values, extra.knots).T
+            mean += sum(
+                weight * at(shift) for weight, shift in zip(weights, extra.shifts, strict=True)
+            )
+            scatter *= np.exp(weights.sum(0) * at(extra.log_factor))
+        return mean, scatter
 
     def save(self, path: Path) -> None:
         """Write the model as a NumPy archive of arrays and one JSON header."""
-        header = {
-            "format_version": FORMAT_VERSION,
-            "kind": "lithium",
+        header = {"format_version": FORMAT_VERSION, "kind": "lithium", **self._settings()}
+        header |= {"digest": self.digest, "provenance": self.provenance}
+        save_arrays(path, header, self._arrays())
+
+    def _settings(self) -> dict[str, Any]:
+        return {
             "likelihood": "gaussian",
-            "inputs": ["teff", "log_age"],
+            "inputs": ["teff", "log_age", *self.inputs],
             "plateau_log_age": self.plateau_log_age,
             "censors_depleted": self.censors_depleted,
             "systematic": self.systematic,
             "feh_range": self.feh_range,
-            "digest": self.digest,
-            "provenance": self.provenance,
         }
-        save_arrays(path, header, {name: getattr(self, name) for name in _ARRAYS})
+
+    def _arrays(self) -> dict[str, np.ndarray]:
+        return {name: getattr(self, name) for name in _ARRAYS} | {
+            f"{part}_{number}": getattr(extra, part)
+            for number, extra in enumerate(self.extras)
+            for part in Extra._fields[1:]
+        }
 
 
 def _locate(nodes: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -164,7 +216,11 @@ def _read(path: Path, _modified: int) -> LithiumModel:
             f"{path} has model format {header['format_version']}; upgrade starclock to read it"
         )
     model = LithiumModel(
-        **arrays,
+        **{name: arrays[name] for name in _ARRAYS},
+        extras=tuple(
+            Extra(name, *(arrays[f"{part}_{number}"] for part in Extra._fields[1:]))
+            for number, name in enumerate(header["inputs"][2:])
+        ),
         plateau_log_age=header["plateau_log_age"],
         censors_depleted=header["censors_depleted"],
         systematic=tuple(map(tuple, header["systematic"])),

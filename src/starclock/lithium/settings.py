@@ -11,6 +11,8 @@ Prior = Literal["age", "log-age"]
 GRID_TEFF_RANGE = (2900.0, 6600.0)
 """Temperatures (K) that training and the grid span."""
 LOG_AGE_RANGE = (6.0, 10.1)
+MIN_GROUP_STARS = 10
+"""In validation, a smaller group is held out like any other, but its age is not scored."""
 FEH_RANGE = (-0.3, 0.2)
 """[Fe/H] of the clusters that calibrate the published models."""
 
@@ -71,7 +73,27 @@ class TrainSettings(Settings):
         "that each 200 K by 0.2 dex is worth; 0 turns it off.",
         ge=0,
     )
+    anchor_everywhere: float = setting(0.0, "The same pull, where the table has stars too.", ge=0)
+    max_group_stars: int | None = setting(
+        None, "A larger group, or the field, weighs only as much as this many stars.", ge=1
+    )
+    non_members: float = setting(
+        0.0, "Share of stars whose given age may not be theirs.", ge=0, lt=1
+    )
+    age_error: float = setting(
+        0.0, "Uncertainty (dex) of each group's given age, within which the fit may move it.", ge=0
+    )
+    ensemble: int = setting(1, "Networks to train, each on its own split, and average.", ge=1)
+    inputs: tuple[str, ...] = setting(
+        (),
+        "Extra numeric columns that the lithium depends on, such as a rotation period.",
+        max_length=8,
+    )
     seed: int = setting(0, "Seed of the weights, the split and the dropout.", ge=0, lt=2**31)
+
+    def __post_init__(self) -> None:
+        if min(self.hidden) < 1:
+            raise StarclockError("each hidden layer needs at least one unit")
 
 
 @dataclass(frozen=True, kw_only=True)

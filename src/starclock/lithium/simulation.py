@@ -21,6 +21,7 @@ def draw_stars(
     *,
     teff_err: float = 0.0,
     detection_limit: float | np.ndarray = -np.inf,
+    extras: np.ndarray | None = None,
 ) -> Stars:
     """Stars of 3000 to 6500 K at the given ages, with errors of 4 to 25 mÅ.
 
@@ -28,8 +29,8 @@ def draw_stars(
     """
     count = len(log_age)
     teff, error = rng.uniform(3000, 6500, count), rng.uniform(4, 25, count)
-    mean, scatter = model.predict(teff + teff_err * rng.normal(size=count), log_age)
+    mean, scatter = model.predict(teff + teff_err * rng.normal(size=count), log_age, extras)
     liew = mean + rng.normal(size=count) * np.hypot(scatter, error)
     return Stars.of(
-        teff, np.maximum(liew, detection_limit), error, liew < detection_limit, teff_err
+        teff, np.maximum(liew, detection_limit), error, liew < detection_limit, teff_err, extras
     )

@@ -19,6 +19,8 @@ class Stars(NamedTuple):
     """True where `liew` is an upper limit."""
     teff_err: np.ndarray
     """K, beyond what the model's scatter already holds; 0 for none."""
+    extras: np.ndarray
+    """(stars, inputs): a model's extra inputs, NaN where unknown. With no columns, all are."""
 
     @classmethod
     def of(
@@ -28,12 +30,15 @@ class Stars(NamedTuple):
         liew_err: ArrayLike,
         is_limit: ArrayLike = False,
         teff_err: ArrayLike = 0.0,
+        extras: ArrayLike | None = None,
     ) -> "Stars":
         """Stars from arrays or scalars, in the kernel's types."""
         values = (teff, liew, liew_err, is_limit, teff_err)
         types = (np.float32, np.float32, np.float32, bool, np.float32)
         arrays = (np.atleast_1d(np.asarray(v, t)) for v, t in zip(values, types, strict=True))
-        return cls(*np.broadcast_arrays(*arrays))
+        columns = np.broadcast_arrays(*arrays)
+        more = np.zeros((len(columns[0]), 0)) if extras is None else extras
+        return cls._make([*columns, np.asarray(more, np.float32)])
 
     def take(self, rows: np.ndarray | slice | list[int]) -> "Stars":
         """The stars at `rows`."""

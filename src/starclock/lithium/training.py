@@ -1,6 +1,6 @@
 """Training the network on stars of known age (Weaver et al. 2024, section 2.3)."""
 
-from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -12,70 +12,45 @@ from jax import Array
 from tqdm import tqdm
 
 from starclock.errors import StarclockError
-from starclock.lithium import analytic
+from starclock.lithium.examples import Calibration, Examples, anchors, find_knots, real_examples
 from starclock.lithium.likelihood import log_density
-from starclock.lithium.network import Network, Scaling
-from starclock.lithium.settings import GRID_TEFF_RANGE, LOG_AGE_RANGE, TrainSettings
-from starclock.lithium.stars import Stars
+from starclock.lithium.network import Ensemble, Network, Scaling
+from starclock.lithium.settings import TrainSettings
 
-_ANCHOR_STEP = np.array([200.0, 0.2])
-"""Spacing of the anchor points, in K and dex."""
-_ANCHOR_REACH = np.array([250.0, 0.25])
-"""How far a real star's presence is felt, in K and dex."""
-
-
-class Examples(NamedTuple):
-    """Rows to fit."""
-
-    inputs: np.ndarray
-    """(rows, 2): Teff (K) and log10(age/yr)."""
-    liew: np.ndarray
-    liew_err: np.ndarray
-    is_limit: np.ndarray
-    weight: np.ndarray
-
-    def take(self, rows: Any) -> "Examples":
-        """The examples at `rows`."""
-        return Examples(*(column[rows] for column in self))
+_AVERAGING = 0.01
+"""Share of each step's weights in their running mean, which is what is validated and kept."""
+_EFFECT_PENALTY = 0.01
+"""Pulls an extra input's effect to zero wherever no star has that input."""
 
 
-@dataclass(frozen=True)
-class Trained:
-    """A network and its losses, one value an epoch."""
+class Epoch(NamedTuple):
+    """One line of the history."""
 
-    network: Network
-    training_loss: list[float]
-    validation_loss: list[float]
+    network: int
+    epoch: int
+    training_loss: float
+    validation_loss: float
 
 
-def anchors(inputs: np.ndarray, strength: float) -> Examples:
-    """Stand-in stars from the analytic model, whose weight fades wherever there are real ones.
-
-    A pair at the mean plus and minus the scatter has the loss that a sample from the model would.
-    """
-    axes = (
-        np.arange(low, high + step / 2 + 1e-9, step)
-        for (low, high), step in zip((GRID_TEFF_RANGE, LOG_AGE_RANGE), _ANCHOR_STEP, strict=True)
-    )
-    points = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
-    nearby = np.array(
-        [np.exp(-0.5 * (((inputs - p) / _ANCHOR_REACH) ** 2).sum(1)).sum() for p in points]
-    )
-    weight = strength * np.exp(-nearby / 3)
-    points, weight = points[weight > 0.01], weight[weight > 0.01]
-    mean, scatter = analytic.mean_and_scatter(*points.T)
-    return Examples(
-        np.tile(points, (2, 1)),
-        np.concatenate([mean - scatter, mean + scatter]),
-        np.zeros(2 * len(points)),
-        np.zeros(2 * len(points), bool),
-        np.tile(weight / 2, 2),
-    )
+class _Parameters(NamedTuple):
+    weights: nnx.State
+    age_errors: Array
+    """How far each group's true age is from its given one, in units of `age_error`."""
 
 
 def negative_log_likelihood(network: Network, batch: Examples, key: Array | None) -> Array:
     """The weighted sum over a batch, with measurement errors, and upper limits censored."""
-    mean, scatter = network(jnp.asarray(batch.inputs), key)
+    mean, scatter, shifts, log_factors = network(jnp.asarray(batch.inputs), key)
+    penalty = ((shifts / jax.lax.stop_gradient(scatter)[:, None, None]) ** 2).mean(
+        2
+    ) + log_factors**2
+    known = jnp.asarray(batch.knot_weights)
+    if key is not None and network.extras:
+        # Hiding inputs at random teaches the network every combination of them.
+        known *= jax.random.bernoulli(key, 0.5, (*known.shape[:2], 1))
+    mean += (known * shifts).sum((1, 2))
+    scatter *= jnp.exp((known.sum(2) * log_factors).sum(1))
+
     # The 1 mÅ floor keeps the loss bounded where a table's errors are zero.
     residual, variance = batch.liew - mean, scatter**2 + jnp.maximum(batch.liew_err, 1) ** 2
     log_like = jnp.where(
@@ -83,7 +58,10 @@ def negative_log_likelihood(network: Network, batch: Examples, key: Array | None
         log_density(residual, variance, is_limit=True),
         log_density(residual, variance, is_limit=False),
     )
-    return -(batch.weight * log_like).sum()
+    log_like = jnp.logaddexp(
+        log_like + jnp.log1p(-batch.non_member), jnp.log(batch.non_member * batch.background)
+    )
+    return (batch.weight * (_EFFECT_PENALTY * penalty.sum(1) - log_like)).sum()
 
 
 def has_stalled(losses: list[float], patience: int) -> bool:
@@ -93,71 +71,99 @@ def has_stalled(losses: list[float], patience: int) -> bool:
     return bool(np.mean(losses[-patience:]) >= np.mean(losses[-2 * patience : -patience]))
 
 
-def train(
-    stars: Stars, log_age: np.ndarray, settings: TrainSettings, *, progress: bool = False
-) -> Trained:
-    """Fit a network to `stars` of known log10(age/yr), on whichever device JAX has."""
-    inputs = np.stack([stars.teff, log_age], axis=1)
-    real = Examples(inputs, stars.liew, stars.liew_err, stars.is_limit, np.ones(len(inputs)))
-    order = np.random.default_rng(settings.seed).permutation(len(inputs))
-    held_out = max(1, round(settings.validation_fraction * len(order)))
-    validation, fitted = real.take(order[:held_out]), real.take(order[held_out:])
-    fitted = Examples(
-        *map(np.concatenate, zip(fitted, anchors(inputs, settings.anchor), strict=True))
-    )
+@partial(jax.jit, static_argnames=("graph", "batch_size"))
+def _run_epoch(
+    state: Any,
+    fitted: Examples,
+    validation: Examples,
+    key: Array,
+    learning_rate: float,
+    age_error: float,
+    graph: nnx.GraphDef,
+    batch_size: int,
+) -> tuple[Any, Array, Array]:
+    shuffle, dropout = jax.random.split(key)
+    batches = fitted.take(jax.random.permutation(shuffle, len(fitted.liew)).reshape(-1, batch_size))
+    steps = len(batches.liew)
 
-    network = Network(settings.hidden, settings.dropout, _scaling(fitted), nnx.Rngs(settings.seed))
-    graph, weights = nnx.split(network)
-    optimiser = optax.adam(settings.learning_rate)
-
-    def loss(weights: nnx.State, batch: Examples, key: Array | None) -> Array:
-        return negative_log_likelihood(nnx.merge(graph, weights), batch, key)
+    def loss(parameters: _Parameters, batch: Examples, key: Array | None) -> Array:
+        shift = age_error * parameters.age_errors[batch.group] * (batch.group > 0)
+        batch = batch._replace(inputs=batch.inputs + shift[:, None] * np.array([0, 1]))
+        return negative_log_likelihood(nnx.merge(graph, parameters.weights), batch, key)
 
     def step(state: Any, batch_and_key: tuple[Examples, Array]) -> tuple[Any, Array]:
-        weights, moments = state
-        value, gradient = jax.value_and_grad(loss)(weights, *batch_and_key)
-        updates, moments = optimiser.update(gradient, moments)
-        return (optax.apply_updates(weights, updates), moments), value
+        parameters, moments, average = state
+        value, gradient = jax.value_and_grad(loss)(parameters, *batch_and_key)
+        with_prior = gradient.age_errors + parameters.age_errors / steps
+        updates, moments = optax.adam(learning_rate).update(
+            gradient._replace(age_errors=with_prior), moments
+        )
+        parameters = optax.apply_updates(parameters, updates)
+        return (
+            parameters,
+            moments,
+            optax.incremental_update(parameters, average, _AVERAGING),
+        ), value
 
-    @jax.jit
-    def epoch(state: Any, fitted: Examples, validation: Examples, key: Array) -> tuple[Any, ...]:
-        shuffle, dropout = jax.random.split(key)
-        batches = _shuffled_batches(fitted, settings.batch_size, shuffle)
-        keys = jax.random.split(dropout, len(batches.liew))
-        state, values = jax.lax.scan(step, state, (batches, keys))
-        held_out_loss = loss(state[0], validation, None) / validation.weight.sum()
-        return state, values.sum() / fitted.weight.sum(), held_out_loss
+    state, values = jax.lax.scan(step, state, (batches, jax.random.split(dropout, steps)))
+    held_out = loss(state[2], validation, None) / validation.weight.sum()
+    return state, values.sum() / fitted.weight.sum(), held_out
 
-    state = (weights, optimiser.init(weights))
-    data = jax.device_put((fitted, validation))
-    training_loss: list[float] = []
-    validation_loss: list[float] = []
-    with tqdm(
-        range(settings.epochs), "training", unit="epoch", disable=not progress, mininterval=1
-    ) as bar:
-        for number in bar:
-            key = jax.random.fold_in(jax.random.key(settings.seed), number)
-            state, fit, held = epoch(state, *data, key)
+
+def train(
+    known: Calibration, settings: TrainSettings, *, progress: bool = False
+) -> tuple[Ensemble, list[Epoch]]:
+    """Fit networks to stars of known age, on whichever device JAX has."""
+    known = known.take(known.weight > 0)
+    knots = {name: find_knots(known.stars.extras[:, i]) for i, name in enumerate(settings.inputs)}
+    real = real_examples(known, list(knots.values()), settings)
+    stand_ins = anchors(real, settings)
+    networks, history = [], []
+    for number in range(settings.ensemble):
+        network, epochs = _train_one(real, stand_ins, settings, number, progress)
+        networks.append(network)
+        history += epochs
+    return Ensemble(networks, knots), history
+
+
+def _train_one(
+    real: Examples, stand_ins: Examples, settings: TrainSettings, number: int, progress: bool
+) -> tuple[Network, list[Epoch]]:
+    rng = np.random.default_rng([settings.seed, number])
+    order, seed = rng.permutation(len(real.liew)), int(rng.integers(2**31))
+    held_out = np.clip(round(settings.validation_fraction * len(order)), 1, len(order) - 1)
+    fitted = Examples(
+        *map(np.concatenate, zip(real.take(order[held_out:]), stand_ins, strict=True))
+    )
+    data = fitted.padded(4 * settings.batch_size), real.take(order[:held_out]).padded(512)
+    data = jax.device_put(data)
+
+    scaling = _scaling(Examples(*map(np.concatenate, zip(real, stand_ins, strict=True))))
+    graph, weights = nnx.split(
+        Network(settings.hidden, settings.dropout, scaling, len(settings.inputs), seed)
+    )
+    start = _Parameters(weights, jnp.zeros(-(-(real.group.max() + 1) // 128) * 128))
+    state = (start, optax.adam(1.0).init(start), start)
+    constants = settings.learning_rate, settings.age_error, graph, settings.batch_size
+
+    history: list[Epoch] = []
+    epochs = range(1, settings.epochs + 1)
+    with tqdm(epochs, "training", unit="epoch", disable=not progress, mininterval=1) as bar:
+        for epoch in bar:
+            key = jax.random.fold_in(jax.random.key(seed), epoch)
+            state, fit, held = _run_epoch(state, *data, key, *constants)
             if not np.isfinite(fit):
-                raise StarclockError(f"training diverged in epoch {number}; lower learning_rate")
-            training_loss.append(float(fit))
-            validation_loss.append(float(held))
-            bar.set_postfix(validation_loss=f"{held:.3f}", refresh=False)
-            if has_stalled(validation_loss, settings.patience):
+                raise StarclockError(f"training diverged in epoch {epoch}; lower learning_rate")
+            history.append(Epoch(number, epoch, float(fit), float(held)))
+            bar.set_postfix(validation_loss=f"{history[-1].validation_loss:.3f}", refresh=False)
+            if has_stalled([line.validation_loss for line in history], settings.patience):
                 break
-    return Trained(nnx.merge(graph, state[0]), training_loss, validation_loss)
+    return nnx.merge(graph, state[2].weights), history
 
 
 def _scaling(examples: Examples) -> Scaling:
-    values = np.column_stack([examples.inputs, examples.liew])
-    *input_min, _ = values.min(0).tolist()
-    *input_span, liew_span = np.maximum(np.ptp(values, axis=0), 1e-3).tolist()
-    return Scaling(tuple(input_min), tuple(input_span), liew_span)
-
-
-def _shuffled_batches(examples: Examples, size: int, key: Array) -> Examples:
-    """Arrays of shape (batches, size, ...); the last batch is filled with rows of no weight."""
-    rows = len(examples.liew)
-    slots = jax.random.permutation(key, -(-rows // size) * size).reshape(-1, size)
-    batches = examples.take(slots % rows)
-    return batches._replace(weight=batches.weight * (slots < rows))
+    """The ranges, rounded outward so that the folds of a table share compiled code."""
+    values, unit = np.column_stack([examples.inputs, examples.liew]), np.array([100, 0.5, 100])
+    low, high = np.floor(values.min(0) / unit) * unit, (np.floor(values.max(0) / unit) + 1) * unit
+    *input_span, liew_span = (high - low).tolist()
+    return Scaling(tuple(low[:2].tolist()), tuple(input_span), liew_span)

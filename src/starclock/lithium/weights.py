@@ -1,4 +1,4 @@
-"""A trained network on disk: its weights, and what is needed to rebuild it."""
+"""Trained networks on disk: their weights, and what is needed to rebuild them."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -6,39 +6,46 @@ from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
-from flax import nnx
 
 from starclock.lithium.model import FORMAT_VERSION, load_arrays, save_arrays
-from starclock.lithium.network import Network, Scaling
+from starclock.lithium.network import Ensemble, Network, Scaling
 
 
-def save_network(path: Path, network: Network, provenance: dict[str, Any]) -> None:
-    """Write `network` as a NumPy archive."""
+def save_networks(path: Path, ensemble: Ensemble, provenance: dict[str, Any]) -> None:
+    """Write `ensemble` as a NumPy archive."""
+    first = ensemble.networks[0]
     header = {
         "format_version": FORMAT_VERSION,
         "kind": "lithium-network",
-        "hidden": [layer.out_features for layer in network.layers][:-1],
-        "dropout": network.dropout,
-        "scaling": asdict(network.scaling),
+        "networks": len(ensemble.networks),
+        "hidden": [layer.out_features for layer in first.layers][:-1],
+        "dropout": first.dropout,
+        "scaling": asdict(first.scaling),
+        "knots": ensemble.knots,
         "provenance": provenance,
     }
-    arrays = {name: np.asarray(weight[...]) for name, weight in _weights(network).items()}
+    arrays = {name: np.asarray(weight[...]) for name, weight in _weights(ensemble).items()}
     save_arrays(path, header, arrays)
 
 
-def load_network(path: Path) -> tuple[Network, dict[str, Any]]:
-    """The network in a file, and its provenance."""
+def load_networks(path: Path) -> tuple[Ensemble, dict[str, Any]]:
+    """The networks in a file, and their provenance."""
     header, arrays = load_arrays(path)
-    scaling = {k: tuple(v) if isinstance(v, list) else v for k, v in header["scaling"].items()}
-    network = Network(tuple(header["hidden"]), header["dropout"], Scaling(**scaling), nnx.Rngs(0))  # type: ignore[arg-type]
-    for name, weight in _weights(network).items():
+    ranges = header["scaling"]
+    scaling = Scaling(tuple(ranges["input_min"]), tuple(ranges["input_span"]), ranges["liew_span"])
+    shape = tuple(header["hidden"]), header["dropout"], scaling, len(header["knots"])
+    ensemble = Ensemble(
+        [Network(*shape, seed=0) for _ in range(header["networks"])], header["knots"]
+    )
+    for name, weight in _weights(ensemble).items():
         weight[...] = jnp.asarray(arrays[name])
-    return network, header["provenance"]
+    return ensemble, header["provenance"]
 
 
-def _weights(network: Network) -> dict[str, Any]:
+def _weights(ensemble: Ensemble) -> dict[str, Any]:
     return {
-        f"{part}_{depth}": getattr(layer, part)
+        f"{part}_{number}_{depth}": getattr(layer, part)
+        for number, network in enumerate(ensemble.networks)
         for depth, layer in enumerate(network.layers)
         for part in ("kernel", "bias")
     }

@@ -70,7 +70,9 @@ class ResultPlots:
             save(figure, folder / f"{start}_isochrone.{suffix}")
         if self._groups is None:
             table = pa.Table.from_pandas(self._stars)
-            densities = StarClock(self._model, self._settings).posteriors(to_stars(table))
+            densities = StarClock(self._model, self._settings).posteriors(
+                to_stars(table, self._model)
+            )
             for row, density in zip(table.to_pylist(), densities, strict=True):
                 figure = posterior_figure(row["id"], row | {"posterior": density}, log_age)
                 save(figure, folder / f"{stem('star', row['id'])}_posterior.{suffix}")

@@ -4,15 +4,16 @@ import json
 import logging
 import os
 import sys
+from importlib import import_module
 from inspect import signature
-from typing import Any, get_origin
+from typing import Any
 
 from pydantic import validate_call
 
 from starclock.errors import exit_status
-from starclock.workflow import steps
 
-_GPU_STEPS = ("train", "grid")
+_MODEL_STEPS = ("search", "hold_out", "train", "grid", "report")
+"""These use a GPU if JAX has one."""
 
 
 def run(name: str, threads: str, log: str, settings: str, *paths: str) -> None:
@@ -20,21 +21,23 @@ def run(name: str, threads: str, log: str, settings: str, *paths: str) -> None:
     # XLA sizes its thread pool by the machine and reserves most of a GPU unless it is told not to.
     os.environ["PJRT_NPROC"] = os.environ["OMP_NUM_THREADS"] = threads
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    if name not in _GPU_STEPS:
+    if name not in _MODEL_STEPS:
         os.environ["JAX_PLATFORMS"] = "cpu"
 
     screen = logging.StreamHandler()
     screen.setLevel(logging.INFO)
-    steps.log.setLevel(logging.DEBUG)
-    steps.log.handlers = [screen, logging.FileHandler(log, "w", "utf-8")]
+    logger = logging.getLogger("starclock")
+    logger.setLevel(logging.DEBUG)
+    logger.handlers, logger.propagate = [screen, logging.FileHandler(log, "w", "utf-8")], False
 
-    step = getattr(steps, name)
+    module = "model_steps" if name in _MODEL_STEPS else "steps"
+    step = getattr(import_module(f"starclock.workflow.{module}"), name)
     arguments: dict[str, Any] = json.loads(settings)
     arguments.pop("fingerprint", None)
     for word in paths:
         if word.startswith("--"):
             key = word[2:]
-        elif get_origin(signature(step).parameters[key].annotation) is list:
+        elif str(signature(step).parameters[key].annotation).startswith("list["):
             arguments.setdefault(key, []).append(word)
         else:
             arguments[key] = word

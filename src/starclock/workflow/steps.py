@@ -1,20 +1,18 @@
-"""One file-to-file function for each rule. Each imports only what it needs, as jobs are short."""
+"""The steps that date a catalogue. Each imports only what it needs, as jobs are short."""
 
-import hashlib
 import json
 import logging
 import os
 import shutil
 from collections import Counter, deque
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
-from starclock import __version__
-from starclock.catalogues.settings import Field, ReadSettings
+from starclock.catalogues.settings import ReadSettings
 from starclock.config import Simulation
 from starclock.errors import StarclockError
 from starclock.files import atomic
-from starclock.lithium.settings import GridSettings, GroupSettings, StarSettings, TrainSettings
+from starclock.lithium.settings import GroupSettings, StarSettings
 from starclock.workflow.shards import Piece
 
 log = logging.getLogger("starclock")
@@ -29,7 +27,13 @@ def simulate(table: Path, settings: Simulation) -> None:
     log.info("%s: %s simulated stars", table, f"{rows:,}")
 
 
-def ingest(stars: Path, pieces: list[Piece], read: ReadSettings, optional: list[Field]) -> None:
+def ingest(
+    stars: Path,
+    pieces: list[Piece],
+    read: ReadSettings,
+    optional: list[str],
+    inputs: tuple[str, ...],
+) -> None:
     """Write one shard of canonical stars."""
     from starclock.catalogues.canonical import Reader
     from starclock.catalogues.parquet import write_parquet
@@ -38,7 +42,7 @@ def ingest(stars: Path, pieces: list[Piece], read: ReadSettings, optional: list[
     batches = (
         batch
         for piece in pieces
-        for batch in Reader(Path(piece.path), read, name=piece.name).batches(
+        for batch in Reader(Path(piece.path), read, name=piece.name, inputs=inputs).batches(
             Span(*piece.span), optional
         )
     )
@@ -52,61 +56,6 @@ def ingest(stars: Path, pieces: list[Piece], read: ReadSettings, optional: list[
             f"{pieces[0].path} changed during the run: {rows} rows, not {expected}"
         )
     log.debug("%s rows", rows)
-
-
-def train(
-    table: Path, network: Path, history: Path, read: ReadSettings, settings: TrainSettings
-) -> None:
-    """Train a network, and write it and its losses."""
-    import jax
-
-    from starclock.calibration import log_ages, read_calibration
-    from starclock.dating import to_stars
-    from starclock.lithium import training
-    from starclock.lithium.weights import save_network
-
-    stars, dropped = read_calibration(table, read)
-    log.info(
-        "training on %d stars (%s); dropped: %s",
-        len(stars),
-        jax.default_backend(),
-        dropped or "none",
-    )
-    trained = training.train(to_stars(stars), log_ages(stars), settings, progress=True)
-    losses = list(zip(trained.training_loss, trained.validation_loss, strict=True))
-    log.info("stopped after %d epochs at a validation loss of %.3f", len(losses), losses[-1][1])
-    with table.open("rb") as file:
-        table_digest = hashlib.file_digest(file, "sha256").hexdigest()
-    provenance = {
-        "version": __version__,
-        "table": table.name,
-        "table_sha256": table_digest,
-        "stars": len(stars),
-        "dropped": dropped,
-        "epochs_run": len(losses),
-        "training": asdict(settings),
-    }
-    if settings.anchor:
-        provenance["anchor"] = (
-            "Where the table has no stars, the network is weakly anchored to the analytic model of "
-            "Jeffries et al. (2023), and is not independent of it."
-        )
-    save_network(network, trained.network, provenance)
-    with atomic(history) as partial:
-        rows = (f"{epoch},{fit:.5f},{held:.5f}\n" for epoch, (fit, held) in enumerate(losses, 1))
-        partial.write_text("epoch,training_loss,validation_loss\n" + "".join(rows))
-
-
-def grid(network: Path, model: Path, settings: GridSettings, credit: str) -> None:
-    """Write the MC-dropout grid of a network as a model."""
-    from starclock.lithium.grid import build_grid
-    from starclock.lithium.weights import load_network
-
-    trained, provenance = load_network(network)
-    built = build_grid(trained, settings.draws, provenance["training"]["seed"], progress=True)
-    provenance |= {"draws": settings.draws, "credit": credit}
-    replace(built, feh_range=settings.feh_range, provenance=provenance).save(model)
-    log.info("%s: grid of %d draws", model, settings.draws)
 
 
 def groups(

@@ -48,7 +48,8 @@ def _to_arrow(column: Any) -> pa.Array | pa.ChunkedArray:
         column = column.astype(column.dtype.newbyteorder())
     try:
         return pa.array(column, mask=mask, from_pandas=True)
-    except (pa.ArrowInvalid, pa.ArrowTypeError):  # numbers and text mixed, as in [15, "<20"]
+    except (pa.ArrowInvalid, pa.ArrowTypeError):
+        # Numbers and text in one column, as in [15, "<20"].
         text = [None if value is None or value != value else str(value) for value in column]
         return pa.array(text, mask=mask)
 
@@ -62,7 +63,7 @@ def read_votable(path: Path, wanted: frozenset[str]) -> MemorySource:
         file.seek(MAX_VOTABLE_BYTES)
         if file.read(1):
             raise StarclockError(
-                f"a VOTable cannot be streamed, and this one is over {MAX_VOTABLE_BYTES // 10**6} MB;"
+                f"a VOTable cannot be streamed, and this is over {MAX_VOTABLE_BYTES // 10**6} MB;"
                 " convert it to FITS or Parquet"
             )
     with warnings.catch_warnings(action="ignore"):
