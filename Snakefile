@@ -9,6 +9,7 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/simulate.smk"
 include: "workflow/rules/models.smk"
 include: "workflow/rules/ages.smk"
+include: "workflow/rules/publish.smk"
 
 
 rule all:

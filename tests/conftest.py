@@ -1,9 +1,13 @@
 import os
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from hypothesis import settings
 
 from starclock.lithium.model import analytic_model
@@ -38,3 +42,20 @@ def survey():
             "age_myr": 10 ** (log_age - 6),
         }
     )
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Run the workflow on a config. Returns what it printed, and its jobs by rule."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(config, *words, status=0):
+        if config is not None:
+            Path("config.yaml").write_text(yaml.safe_dump(config))
+        command = [sys.executable, "-m", "starclock", "run", "--cores", "2", *words]
+        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        assert done.returncode == status, done.stdout
+        jobs = re.findall(r"^([a-z]+_[a-z]+) +(\d+)$", done.stdout, re.MULTILINE)
+        return done.stdout, {rule: int(count) for rule, count in jobs}
+
+    return run

@@ -33,7 +33,7 @@ def cluster_text(log_ages, teff_err=0):
     error = f" {teff_err}" if teff_err else ""
     return "".join(
         f"s{i} {s[0]:.0f}{error} {s[1]:.1f} {s[2]:.1f}\n"
-        for i, s in enumerate(zip(*stars, strict=True))
+        for i, s in enumerate(zip(*stars[:3], strict=True))
     )
 
 

@@ -9,10 +9,9 @@ from starclock import estimate_ages
 from starclock.lithium.depletion import Depletion
 from starclock.lithium.model import analytic_model, load_model
 from starclock.lithium.posterior import StarClock
-from starclock.lithium.settings import StarSettings
+from starclock.lithium.settings import KINDS, StarSettings
 from starclock.lithium.simulation import draw_log_ages, draw_stars
 from starclock.lithium.stars import Stars
-from starclock.lithium.summary import KINDS
 
 MODELS = pytest.mark.parametrize("name", ["analytic", "ann"])
 PRIORS = pytest.mark.parametrize("prior", ["age", "log-age"])

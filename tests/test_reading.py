@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from starclock import StarclockError
-from starclock.catalogues.canonical import Reader
+from starclock.catalogues.reader import Reader
 from starclock.catalogues.settings import ReadSettings
 from starclock.catalogues.sources import memory, text
 from starclock.catalogues.sources.memory import MemorySource

@@ -1,28 +1,51 @@
+from dataclasses import replace
+
 import jax
 import numpy as np
+import pandas as pd
 import pytest
 
-from starclock import StarclockError
-from starclock.calibration import read_calibration
-from starclock.catalogues.settings import ReadSettings
+from starclock import StarclockError, estimate_ages, estimate_group_ages
+from starclock.calibration import read_training_set
+from starclock.cli import main
+from starclock.config import TrainingData, TrainingTable
 from starclock.lithium import analytic
+from starclock.lithium.examples import Calibration, anchors, real_examples
 from starclock.lithium.grid import build_grid
-from starclock.lithium.model import SURFACES, analytic_model
-from starclock.lithium.settings import TrainSettings
+from starclock.lithium.model import SURFACES, analytic_model, load_model
+from starclock.lithium.posterior import StarClock
+from starclock.lithium.settings import StarSettings, TrainSettings
 from starclock.lithium.simulation import draw_stars
 from starclock.lithium.stars import Stars
-from starclock.lithium.training import anchors, has_stalled, train
-from starclock.lithium.weights import load_network, save_network
+from starclock.lithium.training import has_stalled, train
+from starclock.lithium.weights import load_networks, save_networks
 
 SMALL = {"hidden": (32, 32), "learning_rate": 3e-3}
+POINTS = np.random.default_rng(1).uniform([3000, 6.7], [6500, 10.1], (500, 2))
 
 
 @pytest.fixture(scope="module")
 def trained():
     rng = np.random.default_rng(0)
     log_age = rng.uniform(6.7, 10.1, 3000)
-    stars = draw_stars(analytic_model(), log_age, rng)
-    return train(stars, log_age, TrainSettings(hidden=(64, 64, 64), dropout=0.05, epochs=300))
+    known = Calibration.of(draw_stars(analytic_model(), log_age, rng), log_age)
+    return train(known, TrainSettings(hidden=(64, 64, 64), dropout=0.05, epochs=300))[0]
+
+
+def flat(liew, error, settings, **others):
+    """The mean and scatter learnt from 4000 stars whose lithium depends on nothing."""
+    rng = np.random.default_rng(2)
+    stars = Stars.of(rng.uniform(4000, 6000, 4000), liew, error, others.pop("is_limit", False))
+    known = Calibration.of(stars, rng.uniform(7, 9, 4000))._replace(**others)
+    settings = TrainSettings(**SMALL, dropout=0, anchor=0, epochs=60, **settings)
+    mean, scatter, _, _ = train(known, settings)[0].networks[0](
+        rng.uniform([4000, 7], [6000, 9], (200, 2))
+    )
+    return mean.mean(), scatter.mean()
+
+
+def training_set(path, **settings):
+    return read_training_set(TrainingData(table=str(path), **settings))
 
 
 def test_default_network_is_the_papers():
@@ -33,34 +56,118 @@ def test_default_network_is_the_papers():
 
 
 def test_training_recovers_the_simulated_model(trained):
-    points = np.random.default_rng(1).uniform([3000, 6.7], [6500, 10.1], (500, 2))
-    mean, scatter = trained.network(points)
-    true_mean, true_scatter = analytic.mean_and_scatter(*points.T)
+    mean, scatter, _, _ = trained.networks[0](POINTS)
+    true_mean, true_scatter = analytic.mean_and_scatter(*POINTS.T)
     assert np.median(np.abs(mean - true_mean) / true_scatter) < 0.25
     assert 0.85 < np.median(scatter / true_scatter) < 1.25
 
 
 def test_limits_are_censored_and_errors_are_not_scatter():
-    rng = np.random.default_rng(2)
-    liew = rng.normal(100, np.hypot(30, 40), 4000)
-    stars = Stars.of(rng.uniform(4000, 6000, 4000), np.maximum(liew, 90), 40, liew < 90)
-    settings = TrainSettings(**SMALL, dropout=0, anchor=0, epochs=60)
-    network = train(stars, rng.uniform(7, 9, 4000), settings).network
-    mean, scatter = network(rng.uniform([4000, 7], [6000, 9], (200, 2)))
-    assert mean.mean() == pytest.approx(100, abs=5)
-    assert scatter.mean() == pytest.approx(30, abs=5)
+    liew = np.random.default_rng(0).normal(100, np.hypot(30, 40), 4000)
+    assert flat(np.maximum(liew, 90), 40, {}, is_limit=liew < 90) == pytest.approx((100, 30), abs=5)
+
+
+def test_non_members_do_not_widen_the_scatter():
+    liew = np.random.default_rng(0).normal(300, 20, 4000) * (np.arange(4000) % 20 > 0)
+    assert flat(liew, 1, {})[1] > 50
+    assert flat(liew, 1, {"non_members": 0.05}) == pytest.approx((300, 20), abs=4)
+
+
+def test_a_large_group_can_be_weighed_down():
+    group = np.where(np.arange(4000) < 3600, 1, 2)
+    liew = np.random.default_rng(0).normal(np.where(group == 1, 100, 140), 40)
+    assert flat(liew, 1, {"max_group_stars": 400}, group=group)[0] == pytest.approx(120, abs=5)
+
+
+def test_wrong_group_ages_do_not_widen_the_scatter():
+    rng = np.random.default_rng(0)
+    group, true_ages = np.repeat(np.arange(1, 31), 100), np.linspace(7.2, 8.6, 30)
+    stars = draw_stars(analytic_model(), true_ages[group - 1], rng)
+    known = Calibration(stars, rng.normal(true_ages, 0.2)[group - 1], group, np.ones(3000))
+    points = rng.uniform([3500, 7.4], [5000, 8.2], (300, 2))
+    excess = [
+        np.mean(
+            train(known, settings)[0].networks[0](points).scatter
+            / analytic.mean_and_scatter(*points.T)[1]
+        )
+        for settings in (
+            TrainSettings(**SMALL, dropout=0, epochs=150, age_error=e) for e in (0, 0.2)
+        )
+    ]
+    assert excess[1] < min(1.1, excess[0] - 0.05)
 
 
 def test_training_is_repeatable_and_depends_on_its_seed(survey):
-    stars, log_age = (
-        Stars.of(survey.teff, survey.liew, survey.liew_err),
-        np.log10(survey.age_myr) + 6,
+    known = Calibration.of(
+        Stars.of(survey.teff, survey.liew, survey.liew_err), np.log10(survey.age_myr) + 6
     )
     first, again, other = (
-        train(stars, log_age, TrainSettings(**SMALL, epochs=3, seed=seed)).validation_loss
-        for seed in (1, 1, 2)
+        train(known, TrainSettings(**SMALL, epochs=3, seed=seed))[1] for seed in (1, 1, 2)
     )
     assert first == again != other
+
+
+@pytest.fixture(scope="module")
+def with_rotation(tmp_path_factory):
+    """A model of simulated stars in which a fast rotator keeps more lithium until 300 Myr."""
+    rng = np.random.default_rng(0)
+    log_age, prot = rng.uniform(6.5, 10, 6000), 10 ** rng.uniform(-0.5, 1, 6000)
+    stars = draw_stars(analytic_model(), log_age, rng)
+    liew = stars.liew - 200 * (np.log10(prot) - 0.25) * (log_age < 8.5)
+    extras = np.c_[np.where(rng.random(6000) < 0.5, prot, np.nan), rng.normal(size=6000)]
+    known = Calibration.of(Stars.of(stars.teff, liew, stars.liew_err, extras=extras), log_age)
+    settings = TrainSettings(
+        hidden=(64, 64), dropout=0.02, epochs=150, ensemble=2, inputs=("prot", "noise")
+    )
+    path = tmp_path_factory.mktemp("rotation") / "model.npz"
+    build_grid(train(known, settings)[0], draws=40, seed=0).save(path)
+    return path
+
+
+def test_an_extra_input_is_learnt(with_rotation):
+    model, teff = load_model(with_rotation), np.full(4, 5600)
+    mean, scatter = model.predict(
+        teff, 7.5, np.array([[0.5, 0], [5, 0], [np.nan, 2], [np.nan, -2]])
+    )
+    assert mean[0] - mean[1] == pytest.approx(200, abs=35)
+    assert abs(mean[2] - mean[3]) < 25
+    assert scatter[0] < 0.7 * scatter[2]
+
+
+def test_posteriors_with_extra_inputs_cover(with_rotation):
+    model, rng = load_model(with_rotation), np.random.default_rng(1)
+    log_age, extras = (
+        rng.uniform(6, 10.1, 40_000),
+        np.c_[10 ** rng.uniform(-0.7, 1.2, 40_000), rng.normal(size=40_000)],
+    )
+    extras[rng.random(extras.shape) < 0.3] = np.nan
+    stars = draw_stars(model, log_age, rng, extras=extras)
+    quantiles = StarClock(model, StarSettings(prior="log-age")).date(stars).summary.quantiles
+    np.testing.assert_allclose(
+        (log_age < quantiles).mean(1), [0.05, 0.16, 0.5, 0.84, 0.95], atol=0.01
+    )
+
+
+def test_a_star_that_lacks_an_input_still_gets_an_age(with_rotation, capsys):
+    table = pd.DataFrame({"teff": 5600, "liew": 60, "Per": [0.5, 8, None, -999], "group": "a"})
+    ages = estimate_ages(table, model=with_rotation, columns={"prot": "Per"}, prior="log-age")
+    without = estimate_ages(table, model=with_rotation, prior="log-age").log_age_p50[0]
+    assert list(ages.log_age_p50[2:]) == [without] * 2
+    assert ages.log_age_p50[1] < without < ages.log_age_p50[0]
+    assert ages.prot[1] == 8
+    assert estimate_group_ages(table, model=with_rotation, columns={"prot": "Per"}).n_stars[0] == 4
+    main(
+        [
+            "star",
+            "--teff=5600",
+            "--liew=60",
+            "--input=prot=8",
+            "--prior=log-age",
+            f"--model={with_rotation}",
+        ]
+    )
+    median = capsys.readouterr().out.splitlines()[1].split()[1]
+    assert float(median) == pytest.approx(10 ** (ages.log_age_p50[1] - 6), rel=0.01)
 
 
 def test_early_stopping_follows_the_rolling_mean():
@@ -71,21 +178,23 @@ def test_early_stopping_follows_the_rolling_mean():
 
 
 def test_anchors_stand_only_where_stars_are_missing():
-    young = np.random.default_rng(0).uniform([2900, 6], [6600, 8], (3000, 2))
-    stand_ins = anchors(young, strength=1)
+    teff, log_age = np.random.default_rng(0).uniform([2900, 6], [6600, 8], (3000, 2)).T
+    settings = TrainSettings()
+    young = real_examples(Calibration.of(Stars.of(teff, 100, 10), log_age), [], settings)
+    stand_ins = anchors(young, settings)
     assert stand_ins.inputs[:, 1].min() > 8
     assert stand_ins.weight[stand_ins.inputs[:, 1] > 9.3].min() == pytest.approx(0.5, abs=0.01)
-    assert not len(anchors(young, strength=0).weight)
+    assert not len(anchors(young, replace(settings, anchor=0)).weight)
 
 
 def test_grid_agrees_with_a_new_mask_for_every_node_and_draw(trained):
-    model = build_grid(trained.network, draws=410, seed=0)
+    model = build_grid(trained, draws=410, seed=0)
     assert np.diff(model.teff) == pytest.approx(10)
     assert np.diff(model.log_age) == pytest.approx(0.005)
     rows, columns = (np.random.default_rng(3).integers(n, size=60) for n in model.mean.shape)
     points = np.c_[model.teff[rows], model.log_age[columns]]
     keys = jax.random.split(jax.random.key(9), 4000)
-    draws = np.array(jax.vmap(lambda key: trained.network(points, key))(keys))
+    draws = np.array(jax.vmap(lambda key: trained.networks[0](points, key)[:2])(keys))
     expected = np.concatenate([draws.mean(1), draws.std(1)])
     noise = np.tile(draws.std(1), (2, 1)) / np.sqrt(410)
     found = np.array([getattr(model, name)[rows, columns] for name in SURFACES])
@@ -93,10 +202,12 @@ def test_grid_agrees_with_a_new_mask_for_every_node_and_draw(trained):
 
 
 def test_a_saved_network_comes_back_whole(trained, tmp_path):
-    save_network(tmp_path / "network.npz", trained.network, {"stars": 3000})
-    network, provenance = load_network(tmp_path / "network.npz")
-    points, key = np.array([[4000, 7.5], [6000, 9.0]]), jax.random.key(0)
-    np.testing.assert_array_equal(network(points, key), trained.network(points, key))
+    save_networks(tmp_path / "network.npz", trained, {"stars": 3000})
+    again, provenance = load_networks(tmp_path / "network.npz")
+    key = jax.random.key(0)
+    np.testing.assert_array_equal(
+        again.networks[0](POINTS, key)[:2], trained.networks[0](POINTS, key)[:2]
+    )
     assert provenance == {"stars": 3000}
 
 
@@ -109,18 +220,24 @@ def test_cuts_apply_only_where_the_value_is_present(survey, tmp_path):
     survey.loc[7, "age_myr"] = np.nan
     survey.loc[8, ["p_member", "age_myr"]] = [0.001, 5000]
     survey.to_csv(tmp_path / "stars.csv", index=False)
-    stars, dropped = read_calibration(tmp_path / "stars.csv", ReadSettings())
-    assert set(survey.id) - set(stars["id"].to_pylist()) == {f"0000{n}" for n in (0, 1, 3, 5, 7)}
-    assert sum(dropped.values()) == 5
+    stars = training_set(tmp_path / "stars.csv")
+    assert set(survey.id) - set(stars.frame.id) == {f"0000{n}" for n in (0, 1, 3, 5, 7)}
+    assert sum(stars.tables[0]["dropped"].values()) == 5
 
 
 def test_too_few_stars_are_refused(survey, tmp_path):
     survey.assign(age_myr=survey.age_myr * 1e6).to_csv(tmp_path / "years.csv", index=False)
     with pytest.raises(StarclockError, match="dropped as no_valid_age"):
-        read_calibration(tmp_path / "years.csv", ReadSettings())
+        training_set(tmp_path / "years.csv")
 
 
-def test_real_calibration_table(data):
-    stars, dropped = read_calibration(data / "lithium/stars.csv", ReadSettings())
-    assert dropped["caution"] == 742
-    assert 3350 < len(stars) < 3450
+def test_real_tables_share_groups_under_all_their_names(data):
+    columns = {"id": "star_id", "liew": "liew_from_cog"}
+    more = TrainingTable(table=str(data / "lithium/ges_abundances.csv"), columns=columns)
+    stars = training_set(data / "lithium/stars.csv", more_tables=(more,))
+    assert stars.tables[0]["dropped"]["caution"] == 742
+    assert 3350 < stars.tables[0]["stars"] < 3450
+    assert stars.tables[1]["dropped"]["repeated"] >= 250
+    groups = stars.frame.groupby("group").agg({"table": "nunique", "age_myr": "nunique"})
+    assert list(groups.loc["NGC 2516"]) == list(groups.loc["M67"]) == [2, 1]
+    assert len(groups.filter(regex="2516|(?i:gamma)", axis=0)) == 2

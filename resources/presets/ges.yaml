@@ -1,4 +1,4 @@
-# The Gaia-ESO Survey: FITS, or CSV from the ESO archive.
+# The Gaia-ESO Survey, iDR4 and DR5: FITS, or CSV from the ESO archive.
 columns:
   id: [CNAME, OBJECT] # OBJECT names the star only in releases that have no CNAME
   teff: [TEFF]
@@ -10,7 +10,7 @@ columns:
   p_member: [MEM3D]
 
 measurements:
-  - {liew: EWC_LI, liew_err: E_EWC_LI, liew_is_limit: LIM_EWC_LI} # deblended
+  - {liew: EWC_LI, liew_err: E_EWC_LI, liew_is_limit: LIM_EWC_LI, deblended: true}
   - {liew: EW_LI, liew_err: E_EW_LI, liew_is_limit: LIM_EW_LI} # as measured
 liew_unit: mA
 null_values: [-9999, -9.999995e+8]

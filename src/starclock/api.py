@@ -101,7 +101,7 @@ def _astropy_column(field: pa.Field, column: pa.ChunkedArray) -> Any:
     details = {
         "name": field.name,
         "description": about.get("description"),
-        "unit": {"1e-13m": "mAA"}.get(unit, unit) if unit and "log" not in unit else None,
+        "unit": {"1e-13m": "mAA"}.get(unit, unit) or None,
     }
     if field.type == pa.string():
         values = np.array(column.fill_null(""), str)

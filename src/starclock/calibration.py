@@ -13,7 +13,8 @@ import pandas as pd
 import pyarrow as pa
 
 from starclock import bundled
-from starclock.catalogues.canonical import LIEW_RANGE, TEFF_RANGE, Reader
+from starclock.catalogues.canonical import LIEW_RANGE, TEFF_RANGE, Layout
+from starclock.catalogues.reader import Reader
 from starclock.catalogues.settings import ReadSettings
 from starclock.config import TrainingData, TrainingTable
 from starclock.errors import StarclockError
@@ -126,7 +127,9 @@ def _read(table: TrainingTable, inputs: tuple[str, ...]) -> tuple[pd.DataFrame, 
     if reader.count() > MAX_ROWS:
         raise StarclockError(f"{path}: a training table may have at most {MAX_ROWS:,} rows")
     fields = ["group", "feh", "p_member", "age_myr", "caution", *inputs]
-    frame = pa.concat_tables(reader.batches(optional=dict.fromkeys(fields))).to_pandas()
+    frame = pa.concat_tables(
+        reader.batches(layout=Layout(list(dict.fromkeys(fields)), {}))
+    ).to_pandas()
     frame = frame.astype(dict.fromkeys(["group", "caution", "status"], object))
 
     is_field_star = (frame.p_member < 0.01) & (frame.age_myr == _FIELD_AGE_MYR)

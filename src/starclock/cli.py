@@ -17,7 +17,7 @@ from starclock.errors import exit_status
 def _add_options(parser: argparse.ArgumentParser, *names: str) -> None:
     """Add fields of `Options`, or all of them. `validation.validate` converts and checks values."""
     for field in fields(Options):
-        if (names and field.name not in names) or field.name == "columns":
+        if (names and field.name not in names) or field.name in ("columns", "join"):
             continue
         about = field.metadata["description"].replace("`", "").replace("%", "%%")
         if field.default and field.default is not True:
@@ -30,6 +30,11 @@ def _add_options(parser: argparse.ArgumentParser, *names: str) -> None:
         elif get_origin(field.type) is Literal:
             details["choices"] = get_args(field.type)
         parser.add_argument(f"--{field.name.replace('_', '-')}", **details)
+
+
+def _add_columns(parser: argparse.ArgumentParser) -> None:
+    about = "The column that holds a field, such as liew=EW_LI. Repeat for each field."
+    parser.add_argument("--column", action="append", default=[], metavar="FIELD=COLUMN", help=about)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -45,13 +50,9 @@ def _parser() -> argparse.ArgumentParser:
     ages.add_argument(
         "-o", "--output", type=Path, required=True, help=".parquet, .fits, .csv or .ecsv."
     )
-    ages.add_argument(
-        "--column",
-        action="append",
-        default=[],
-        metavar="FIELD=COLUMN",
-        help="The column that holds a field, such as liew=EW_LI. Repeat for each field.",
-    )
+    _add_columns(ages)
+    ages.add_argument("--join", metavar="FILE", dest="join_file", help="A table to join on a key.")
+    ages.add_argument("--join-key", metavar="COLUMN[=OTHER]", help="Its key; by default the id.")
     ages.add_argument("--groups-out", type=Path, help="Where to write the groups of --group-by.")
     ages.add_argument(
         "--plots", type=Path, metavar="DIR", help="Plot the first 50 groups or stars."
@@ -94,6 +95,11 @@ def _parser() -> argparse.ArgumentParser:
     _add_options(grid, "model", "prior", "log_age_min", "log_age_max")
 
     command("eagles", "A drop-in for the EAGLES script.")
+
+    inspect = command("inspect", "Show a file's tables and columns, and a config to read it.")
+    inspect.add_argument("input", type=Path)
+    _add_columns(inspect)
+    _add_options(inspect, "preset", "hdu", "liew_unit")
 
     init = command("init", "Write a commented config.yaml.")
     init.add_argument("folder", type=Path, metavar="DIR")

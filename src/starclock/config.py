@@ -16,6 +16,11 @@ BUNDLED_MODELS = ("ann", "analytic")
 class Options(GroupSettings, StarSettings, ReadSettings):
     """How one table is read and dated, in the workflow, the command and Python alike."""
 
+    repeats: Literal["keep", "first", "best", "mean"] = setting(
+        "keep",
+        "Rows with the same id: `keep` dates each; `first`, `best` (smallest error) and `mean` "
+        "(weighted) date one, and give the others the status `repeat`.",
+    )
     model: str = setting("ann", "`ann`, `analytic`, a model's path, or a name under `models`.")
 
 
@@ -24,6 +29,9 @@ class Catalogue(Options):
     """A survey to date."""
 
     path: str | tuple[str, ...] = required("A file, a glob, or a list of them.")
+    exports: tuple[Literal["fits", "csv", "ecsv"], ...] = setting(
+        (), "Also write the results as single files in these formats: `fits`, `csv`, `ecsv`."
+    )
     plots: Literal["png", "pdf", "svg"] | None = setting(
         None, "Plot the first 50 groups, or stars, in this format: `png`, `pdf` or `svg`."
     )
@@ -106,7 +114,7 @@ class Config(Settings):
         for name in (*self.catalogues, *self.models, *self.simulations):
             if not re.fullmatch(r"\w[\w.+-]*", name):
                 raise StarclockError(f"the name {name!r} may hold only letters, digits and _ . + -")
-        if reserved := {"models", "simulated", "logs"} & self.catalogues.keys():
+        if reserved := {"models", "simulated", "logs", "report.html"} & self.catalogues.keys():
             raise StarclockError(f"a catalogue cannot be named {reserved.pop()!r}; choose another")
         if reserved := set(BUNDLED_MODELS) & self.models.keys():
             raise StarclockError(f"{reserved.pop()!r} is a bundled model; give yours another name")

@@ -8,11 +8,13 @@ import numpy as np
 import pyarrow as pa
 
 from starclock.catalogues.cells import nullable, to_bool, to_floats
-from starclock.catalogues.schema import STARS, STATUSES, assemble, decode, encode
+from starclock.catalogues.schema import STARS, assemble, decode, encode
+from starclock.catalogues.statuses import STATUSES
 from starclock.lithium.model import LithiumModel
 from starclock.lithium.posterior import StarClock
+from starclock.lithium.settings import KINDS
 from starclock.lithium.stars import Stars
-from starclock.lithium.summary import KINDS, QUANTILES, Summary
+from starclock.lithium.summary import QUANTILES, Summary
 
 _ROWS_WITH_POSTERIORS = 8000
 

@@ -1,5 +1,6 @@
 """Writing files so that a reader sees all of one or none of it."""
 
+import glob
 import hashlib
 import os
 import re
@@ -44,3 +45,14 @@ def file_stem(name: str) -> str:
     if safe == name:
         return name
     return f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+
+
+def find_files(pattern: str) -> list[Path]:
+    """The file of that name, or those that match it as a glob; at least one."""
+    path = Path(pattern).expanduser()
+    if path.is_file():
+        return [path]
+    if found := sorted(filter(Path.is_file, map(Path, glob.glob(str(path), recursive=True)))):
+        return found
+    hint = f"; for the files in a folder, write {path}/*" if path.is_dir() else ""
+    raise StarclockError(f"no file matches {pattern}{hint}")

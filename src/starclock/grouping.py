@@ -13,7 +13,8 @@ import numpy as np
 import pyarrow as pa
 
 from starclock.catalogues.cells import nullable
-from starclock.catalogues.schema import GROUP_STATUSES, GROUPS, STATUSES, assemble, decode, encode
+from starclock.catalogues.schema import GROUPS, assemble, decode, encode
+from starclock.catalogues.statuses import GROUP_STATUSES, STATUSES
 from starclock.dating import column_or, is_outside, posterior_column, summary_columns, to_stars
 from starclock.errors import StarclockError
 from starclock.lithium.groups import GroupClock

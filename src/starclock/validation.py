@@ -41,6 +41,10 @@ def _describe(kind: type, problem: Mapping[str, Any]) -> str:
         return f"the key '{key}' is missing"
     if problem["type"] == "value_error":
         return f"{key}: {problem['ctx']['error']}".removeprefix(": ")
+    if problem["type"] == "tuple_type":
+        return f"{key} should be a list, such as [{problem['input']}]"
+    if problem["type"] == "invalid_key":
+        return f"{key.rpartition('.')[0]}: unknown key (YAML reads on and off as true and false)"
     if problem["type"] in ("dataclass_type", "dict_type"):
         return f"{key or 'it'} should hold keys and values, not {problem['input']!r}"
     return f"{key}: {problem['msg'].removeprefix('Input ')}, not {problem['input']!r}"

@@ -2,7 +2,7 @@ rule ingest_shard:
     input:
         source_files,
     output:
-        stars="results/{name}/shards/{shard}/stars.parquet",
+        stars=STARS,
     log:
         "results/logs/ingest_shard/{name}/{shard}.log",
     params:
@@ -11,9 +11,24 @@ rule ingest_shard:
         "{STEP} ingest {threads} {log:q} {params.job:q} --stars {output.stars:q}"
 
 
+rule merge_repeats:
+    input:
+        stars=STARS,
+        everything=each_shard(STARS),
+    output:
+        merged=MERGED,
+    log:
+        "results/logs/merge_repeats/{name}/{shard}.log",
+    params:
+        job=lambda wildcards: PLAN.catalogues[wildcards.name].merge_job(wildcards.shard),
+    shell:
+        "{STEP} merge {threads} {log:q} {params.job:q} --stars {input.stars:q}"
+        " --everything {input.everything:q} --merged {output.merged:q}"
+
+
 rule date_groups:
     input:
-        stars=each_shard(rules.ingest_shard.output.stars),
+        stars=lambda wildcards: each_shard(stars_to_date(wildcards))(wildcards),
         trained=trained_model,
     output:
         groups=GROUPS,
@@ -29,7 +44,7 @@ rule date_groups:
 
 rule date_shard:
     input:
-        stars=rules.ingest_shard.output.stars,
+        stars=lambda wildcards: stars_to_date(wildcards).format(**wildcards),
         trained=trained_model,
         p_coeval=if_grouped(P_COEVAL),
     output:
@@ -57,19 +72,3 @@ rule gather_ages:
     shell:
         "{STEP} gather {threads} {log:q} {params.job:q} --shards {input.shards:q}"
         " --dataset {output.dataset:q} --summary {output.summary:q}"
-
-
-rule plot_results:
-    input:
-        dataset=DATASET,
-        groups=if_grouped(GROUPS),
-        trained=trained_model,
-    output:
-        plots=directory(PLOTS),
-    log:
-        "results/logs/plot_results/{name}.log",
-    params:
-        job=lambda wildcards: PLAN.catalogues[wildcards.name].plot_job(),
-    shell:
-        "{STEP} plot {threads} {log:q} {params.job:q} --dataset {input.dataset:q}"
-        " --groups {input.groups:q} --trained {input.trained:q} --plots {output.plots:q}"

@@ -6,6 +6,7 @@ import sys
 
 from starclock import StarclockError, bundled
 from starclock.validation import read_yaml
+from starclock.workflow.jobs import job
 from starclock.workflow.plan import Plan
 
 # A `configfile:` line would merge the demo into a user's config.
@@ -18,9 +19,13 @@ TRIALS = "results/models/{name}/folds/trials-{trial}.parquet"
 HELD_OUT_GROUPS = "results/models/{name}/folds/groups-{fold}.parquet"
 HELD_OUT_STARS = "results/models/{name}/folds/stars-{fold}.parquet"
 VALIDATION = "results/models/{name}/validation"
+STARS = "results/{name}/shards/{shard}/stars.parquet"
+MERGED = "results/{name}/shards/{shard}/merged.parquet"
 DATASET = "results/{name}/ages"
 GROUPS = "results/{name}/groups.parquet"
 PLOTS = "results/{name}/plots"
+EXPORT = "results/{name}/{table}.{suffix}"
+REPORT = "results/report.html"
 P_COEVAL = "results/{name}/p_coeval.f32"
 
 try:
@@ -29,13 +34,24 @@ except (StarclockError, OSError) as error:
     print(f"starclock: error: {error}", file=sys.stderr, flush=True)
     os._exit(1)  # Snakemake would wrap an exception, SystemExit too, in a traceback
 
+CATALOGUES, MODELS = PLAN.config.catalogues, PLAN.config.models
+REPORTED = [
+    *expand(MODEL, name=MODELS),
+    *expand(VALIDATION, name=[name for name, model in MODELS.items() if model.folds]),
+    *expand(DATASET, name=CATALOGUES),
+    *expand(GROUPS, name=[name for name, c in CATALOGUES.items() if c.group_by]),
+]
 RESULTS = [
     *expand(SIMULATED, name=PLAN.config.simulations),
-    *expand(MODEL, name=PLAN.config.models),
-    *expand(VALIDATION, name=[name for name, m in PLAN.config.models.items() if m.folds]),
-    *expand(DATASET, name=PLAN.config.catalogues),
-    *expand(GROUPS, name=[name for name, c in PLAN.config.catalogues.items() if c.group_by]),
-    *expand(PLOTS, name=[name for name, c in PLAN.config.catalogues.items() if c.plots]),
+    *REPORTED,
+    *expand(PLOTS, name=[name for name, c in CATALOGUES.items() if c.plots]),
+    *(
+        EXPORT.format(name=name, table=table, suffix=suffix)
+        for name, c in CATALOGUES.items()
+        for table in (["ages", "groups"] if c.group_by else ["ages"])
+        for suffix in c.exports
+    ),
+    *([REPORT] if REPORTED else []),
 ]
 STEP = f"{shlex.quote(sys.executable)} -P -m starclock.workflow"
 
@@ -43,6 +59,8 @@ STEP = f"{shlex.quote(sys.executable)} -P -m starclock.workflow"
 wildcard_constraints:
     name="[^/]+",
     shard="[0-9a-f]+",
+    table="ages|groups",
+    suffix="fits|csv|ecsv",
 
 
 def as_inputs(paths):
@@ -68,8 +86,24 @@ def trained_model(wildcards):
 
 
 def if_grouped(pattern):
-    return lambda w: pattern.format(name=w.name) if PLAN.config.catalogues[w.name].group_by else []
+    return lambda w: pattern.format(name=w.name) if CATALOGUES[w.name].group_by else []
 
 
 def each_shard(pattern):
     return lambda w: expand(pattern, name=w.name, shard=PLAN.catalogues[w.name].shards)
+
+
+def stars_to_date(wildcards):
+    return STARS if CATALOGUES[wildcards.name].repeats == "keep" else MERGED
+
+
+def report_job():
+    catalogues = {
+        name: (DATASET.format(name=name), c.group_by and GROUPS.format(name=name), c.model)
+        for name, c in CATALOGUES.items()
+    }
+    models = {c.model: (c.model, None) for c in CATALOGUES.values()} | {
+        name: (MODEL.format(name=name), VALIDATION.format(name=name) if model.folds else None)
+        for name, model in MODELS.items()
+    }
+    return job("page", catalogues=catalogues, models=models)

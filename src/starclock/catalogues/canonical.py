@@ -1,31 +1,24 @@
 """From a table's own columns to canonical stars, each with a status."""
 
-import logging
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from dataclasses import dataclass
 from typing import NamedTuple
-from zlib import error as zlib_error
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from starclock.catalogues import cells, mapping
-from starclock.catalogues.presets import load_preset
-from starclock.catalogues.schema import LABEL, STARS, STATUSES, assemble, encode
-from starclock.catalogues.settings import Measurement, ReadSettings
-from starclock.catalogues.sources import open_source
-from starclock.catalogues.sources.base import MALFORMED, Source, Span
-from starclock.errors import StarclockError
-
-log = logging.getLogger("starclock")
+from starclock.catalogues import carried, cells
+from starclock.catalogues.colours import teff_from
+from starclock.catalogues.mapping import Mapping, milliangstroms_in
+from starclock.catalogues.schema import LABEL, STARS, assemble, encode
+from starclock.catalogues.settings import Measurement, Preset, ReadSettings
+from starclock.catalogues.sources.base import MALFORMED
+from starclock.catalogues.sources.joined import UNMATCHED
+from starclock.catalogues.statuses import STATUSES
 
 TEFF_RANGE = (3000.0, 6500.0)
 LIEW_RANGE = (-300.0, 800.0)
 MAX_LIEW_ERR, MAX_TEFF_ERR = 300.0, 1000.0
-OPTIONAL: tuple[str, ...] = ("group", "ra", "dec", "teff_err", "logg", "feh", "p_member")
-"""Fields that are in the output only if the input has them."""
 
 _POSSIBLE = {
     "ra": (-360, 360),
@@ -34,159 +27,164 @@ _POSSIBLE = {
     "gamma": (0, 2),
     "feh": (-8, 3),
     "p_member": (0, 1),
+    "colour": (-2, 9.9),
+    "reddening": (-1, 9.9),
 }
 """A value outside these ranges can only be a null marker such as -999."""
-_ROWS_CHECKED = 50_000
+_LABELS = ("group", "caution")
 
 
-class _Lithium(NamedTuple):
+class Layout(NamedTuple):
+    """The columns that the files of a catalogue have between them, beyond those all have."""
+
+    optional: list[str]
+    carried: dict[str, carried.Kind]
+
+
+class Lithium(NamedTuple):
+    """Equivalent widths in mÅ."""
+
     value: np.ndarray
     error: np.ndarray
     flag: np.ndarray
+    """1 for an upper limit, 0 for a detection."""
+    blend: np.ndarray
+    """What the iron line adds to `value`."""
 
 
-class Reader:
-    """One table of stars, and how its columns are read."""
+def badness(liew: np.ndarray, error: np.ndarray, is_limit: np.ndarray) -> np.ndarray:
+    """Ranks measurements: detections by error, those with no error, limits by depth, no value."""
+    score = np.where(is_limit, 2e4 + liew, np.where(error >= 0, error, 1e4))
+    return np.where(np.isnan(liew), 1e9, score)
 
-    def __init__(
-        self,
-        source: Path | Source,
-        settings: ReadSettings,
-        *,
-        name: str | None = None,
-        required: Iterable[str] = (),
-        inputs: tuple[str, ...] = (),
-        teff_range: tuple[float, float] = TEFF_RANGE,
-    ) -> None:
-        self.settings, self._teff_range = settings, teff_range
-        self._where = str(source) if isinstance(source, Path) else "the table"
-        self.name = name or (source.name if isinstance(source, Path) else "table")
-        self._inputs = inputs
-        for taken in {*STARS.names, "age_myr", "caution"}.intersection(inputs) - {*OPTIONAL[1:]}:
-            raise StarclockError(f"an extra input cannot be named {taken}; map it under columns")
-        self._preset = load_preset(settings.preset)
-        with self._reading():
-            if isinstance(source, Path):
-                source = open_source(
-                    source, mapping.key_columns(settings, self._preset), settings.hdu
-                )
-            self.source = source
-            self.mapping = mapping.resolve(source.units, settings, self._preset, required, inputs)
 
-    @property
-    def optional(self) -> list[str]:
-        """Those of `OPTIONAL` that this table has, and the model's extra inputs."""
-        present = [field for field in OPTIONAL if field in self.mapping.fields]
-        return list(dict.fromkeys([*present, *self._inputs]))
+@dataclass(frozen=True)
+class Converter:
+    """Turns batches of one table into canonical stars."""
 
-    def count(self) -> int:
-        """The number of rows."""
-        with self._reading():
-            return self.source.count()
+    name: str
+    settings: ReadSettings
+    preset: Preset
+    mapping: Mapping
+    teff_range: tuple[float, float]
 
-    def check(self) -> None:
-        """Stop if the first rows show that a column is in another unit than it is taken to be."""
-        for name in self._inputs:
-            if name not in self.mapping.fields:
-                log.warning("%s has no column %s, so that input is not used", self._where, name)
-        with self._reading():
-            for raw in self.source.read(self.mapping.columns, Span(0, _ROWS_CHECKED)):
-                for measurement in self.mapping.measurements:
-                    self._check_liew(measurement, self._measurement(raw, measurement))
-                self._check_scales(raw)
-                return
-
-    def batches(
-        self, span: Span | None = None, optional: Iterable[str] | None = None
-    ) -> Iterator[pa.Table]:
-        """Canonical stars, with the `optional` fields even if null. There is at least one batch."""
-        span = span or Span()
-        fields = self.optional if optional is None else list(optional)
-        row = span.start
-        with self._reading():
-            for raw in self.source.read(self.mapping.columns, span):
-                yield self._canonical(raw, row, fields)
-                row += len(raw)
-        if row == span.start:
-            empty = dict.fromkeys(self.mapping.columns, pa.array([], pa.string()))
-            yield self._canonical(pa.table(empty), row, fields)
-
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        """Name the file in whatever goes wrong."""
-        try:
-            yield
-        except StarclockError as error:
-            raise StarclockError(f"{self._where}: {error}") from None
-        except (OSError, EOFError, ValueError, zlib_error, pa.ArrowException) as error:
-            cause = getattr(error, "strerror", None) or " ".join(str(error).split())
-            raise StarclockError(f"cannot read {self._where}: {cause}") from error
-
-    def _numbers(self, raw: pa.Table, column: str | None, *, thousands: bool = False) -> np.ndarray:
-        if column is None:
+    def numbers(self, raw: pa.Table, column: str | None, *, thousands: bool = False) -> np.ndarray:
+        """A column as floats, NaN for null markers and if there is no such column."""
+        if column not in raw.column_names:
             return np.full(len(raw), np.nan)
         values = cells.numbers(cells.plain(raw[column]), thousands=thousands)
-        for marker in (*self._preset.null_values, *self.settings.null_values):
+        for marker in (*self.preset.null_values, *self.settings.null_values):
             values[np.abs(values - marker) <= 1e-6 * abs(marker)] = np.nan
         return values
 
-    def _field(self, raw: pa.Table, field: str) -> np.ndarray:
+    def field(self, raw: pa.Table, field: str) -> np.ndarray:
+        """A numeric field."""
         column = self.mapping.fields.get(field)
-        values = self._numbers(raw, column, thousands=field in ("teff", "age_myr"))
+        values = self.numbers(raw, column, thousands=field in ("teff", "age_myr"))
         if column and field in _POSSIBLE:
             low, high = _POSSIBLE[field]
             values[(values < low) | (values > high * 1.001)] = np.nan
         return values
 
-    def _measurement(self, raw: pa.Table, columns: Measurement) -> _Lithium:
-        value, error = self._numbers(raw, columns.liew), self._numbers(raw, columns.liew_err)
-        for values, column in ((value, columns.liew), (error, columns.liew_err)):
-            if column:
-                values *= mapping.milliangstroms_in(self.mapping.liew_units[column])
-        flag = np.zeros(len(raw))
-        if columns.liew_is_limit:
+    def measurement(self, raw: pa.Table, columns: Measurement) -> Lithium:
+        """One of the table's sets of equivalent widths."""
+
+        def widths(column: str | None) -> np.ndarray:
+            size = milliangstroms_in(self.mapping.liew_units.get(column or "", "mA"))
+            return self.numbers(raw, column) if size == 1 else self.numbers(raw, column) * size
+
+        value, error, flag = widths(columns.liew), widths(columns.liew_err), np.zeros(len(raw))
+        if columns.liew_err_upper:
+            upper = widths(columns.liew_err_upper)
+            error = (np.fmin(error, upper) + np.fmax(error, upper)) / 2
+        if columns.liew_is_limit in raw.column_names:
             flag = cells.flags(cells.plain(raw[columns.liew_is_limit]))
         flag[cells.has_limit_sign(cells.plain(raw[columns.liew]))] = 1
-        if self._preset.no_value_flag is not None:
-            value[flag == self._preset.no_value_flag] = np.nan
-        if self._preset.zero_error_is_missing:
+        if self.preset.no_value_flag is not None:
+            value[flag == self.preset.no_value_flag] = np.nan
+        if self.preset.zero_error_is_missing:
             error[error == 0] = np.nan
-        return _Lithium(value, error, flag)
+        blend = np.broadcast_to(0.0 if columns.deblended else self.settings.fe_blend, len(raw))
+        return Lithium(value, error, flag, blend)
 
-    def _lithium(self, raw: pa.Table) -> _Lithium:
-        """In each row, the first measurement that has a value."""
-        best, *others = (self._measurement(raw, m) for m in self.mapping.measurements)
-        for other in others:
-            absent = np.isnan(best.value)
-            best = _Lithium(*(np.where(absent, b, a) for a, b in zip(best, other, strict=True)))
-        return best
+    def score(self, joined: pa.Table) -> np.ndarray:
+        """Ranks the rows of a joined table, by `badness` or else by the values that they lack."""
+        for columns in self.mapping.measurements:
+            if columns.liew in joined.column_names:
+                value, error, flag, _ = self.measurement(joined, columns)
+                return badness(value, error, flag == 1)
+        blank = (cells.labels(cells.plain(column)).is_null() for column in joined.columns)
+        return np.sum([cells.to_bool(each) for each in blank], axis=0, dtype=float)
 
-    def _canonical(self, raw: pa.Table, first_row: int, optional: list[str]) -> pa.Table:
-        numeric: set[str] = {"teff", "teff_err", "logg", "gamma", *optional}
-        values = {field: self._field(raw, field) for field in numeric - {"group", "caution"}}
-        teff, logg, teff_err = values["teff"], values["logg"], values["teff_err"]
-        liew, error, flag = self._lithium(raw)
-        malformed = np.zeros(len(raw), bool)
-        if MALFORMED in raw.column_names:
-            malformed = cells.to_bool(raw[MALFORMED])
-            teff[malformed] = liew[malformed] = np.nan
+    def convert(self, raw: pa.Table, first_row: int, layout: Layout) -> pa.Table:
+        """The canonical stars of `raw`, which begins at `first_row` of its file."""
+        numeric = {"teff", "teff_err", "logg", "gamma", *layout.optional}.difference(_LABELS)
+        values = {field: self.field(raw, field) for field in numeric}
+        teff, columns = values["teff"], {}
+        if self.settings.colour:
+            excess = np.nan_to_num(self.field(raw, "reddening"), nan=self.settings.reddening)
+            estimate = teff_from(self.settings.colour, self.field(raw, "colour") - excess)
+            columns["teff_from_colour"] = ~(teff > 0) & ~np.isnan(estimate)
+            np.copyto(teff, estimate, where=columns["teff_from_colour"])
+        liew, error, flag, blend = self._lithium(raw)
+        malformed = self._marked(raw, MALFORMED)
+        teff[malformed] = liew[malformed] = np.nan
 
         measured = ~np.isnan(liew)
-        assumed = measured & np.isnan(error)
-        error[assumed] = np.maximum(
-            self.settings.assumed_error,
-            self.settings.assumed_error_fraction * np.abs(liew[assumed]),
-        )
-        error[~measured] = np.nan
         is_limit = measured & (flag == 1)
-        if cool := self._preset.pseudo_continuum:
+        if self.settings.fe_blend:
+            liew -= blend * ((teff > 4000) & ~is_limit)
+        assumed = measured & np.isnan(error)
+        share = self.settings.assumed_error_fraction * np.abs(liew[assumed])
+        error[assumed] = np.maximum(self.settings.assumed_error, share)
+        error[~measured] = np.nan
+        if cool := self.preset.pseudo_continuum:
             is_limit |= (teff < cool.teff_below) & (liew < cool.liew_below)
 
+        rows = pa.array(np.arange(first_row, first_row + len(raw)))
+        columns |= {
+            "id": self._ids(raw, rows),
+            "source_file": encode(np.zeros(len(raw), np.int32), [self.name]),
+            "source_row": rows,
+            "teff": cells.nullable(teff),
+            "liew": cells.nullable(liew),
+            "liew_err": cells.nullable(error),
+            "liew_is_limit": is_limit,
+            "error_assumed": assumed,
+            "status": self._status(raw, values, Lithium(liew, error, flag, blend)),
+        }
+        for field in layout.optional:
+            columns[field] = (
+                cells.nullable(values[field]) if field in values else self._labels(raw, field)
+            )
+        for name in filter(layout.carried.get, self.settings.carry):
+            is_taken = name.casefold() in {*STARS.names, *layout.optional}
+            column = carried.as_kind(
+                cells.plain(raw[self.mapping.carried[name]]), layout.carried[name]
+            )
+            columns[f"input_{name}" if is_taken else name] = column
+        return assemble(STARS, columns)
+
+    def _status(self, raw: pa.Table, values: dict[str, np.ndarray], lithium: Lithium) -> pa.Array:
+        teff, logg, teff_err = values["teff"], values["logg"], values["teff_err"]
+        liew, error, flag, _ = lithium
+        fields, first = self.mapping.fields, self.mapping.measurements[0].liew
+        no_teff, no_liew = np.isnan(teff), np.isnan(liew)
         reasons = {
-            "malformed_row": malformed,
-            "missing_teff": np.isnan(teff),
-            "missing_liew": ~measured,
-            "teff_out_of_range": (teff < self._teff_range[0]) | (teff > self._teff_range[1]),
+            "malformed_row": self._marked(raw, MALFORMED),
+            "unmatched": (no_liew & self._marked(raw, UNMATCHED + first))
+            | (
+                no_teff
+                & self._marked(raw, UNMATCHED + fields.get("teff", fields.get("colour", "")))
+            ),
+            **{
+                reason: ~np.all([test.passes(raw) for test in tests], axis=0)
+                for reason, tests in self.mapping.tests.items()
+                if tests
+            },
+            "missing_teff": no_teff,
+            "missing_liew": no_liew,
+            "teff_out_of_range": (teff < self.teff_range[0]) | (teff > self.teff_range[1]),
             "giant": (logg < 2.5)
             | ((logg < 3.4) & (teff > 4000))
             | (np.isnan(logg) & (values["gamma"] > 1.01) & (teff < 5400)),
@@ -200,24 +198,21 @@ class Reader:
         status = np.zeros(len(raw), np.int32)
         for reason in reversed(reasons):
             status[reasons[reason]] = list(STATUSES).index(reason)
+        return encode(status, list(STATUSES))
 
-        rows = pa.array(np.arange(first_row, first_row + len(raw)))
-        columns = {
-            "id": self._ids(raw, rows),
-            "source_file": encode(np.zeros(len(raw), np.int32), [self.name]),
-            "source_row": rows,
-            "teff": cells.nullable(teff),
-            "liew": cells.nullable(liew),
-            "liew_err": cells.nullable(error),
-            "liew_is_limit": is_limit,
-            "error_assumed": assumed,
-            "status": encode(status, list(STATUSES)),
-        }
-        extra = {
-            field: cells.nullable(values[field]) if field in values else self._labels(raw, field)
-            for field in optional
-        }
-        return assemble(STARS, columns | extra)
+    def _lithium(self, raw: pa.Table) -> Lithium:
+        """In each row, the first measurement that has a value."""
+        best, *others = (self.measurement(raw, columns) for columns in self.mapping.measurements)
+        for other in others:
+            absent = np.isnan(best.value)
+            best = Lithium(*(np.where(absent, b, a) for a, b in zip(best, other, strict=True)))
+        return best
+
+    @staticmethod
+    def _marked(raw: pa.Table, column: str) -> np.ndarray:
+        return (
+            cells.to_bool(raw[column]) if column in raw.column_names else np.zeros(len(raw), bool)
+        )
 
     def _labels(self, raw: pa.Table, field: str) -> pa.Array:
         column = self.mapping.fields.get(field)
@@ -230,30 +225,3 @@ class Reader:
             return given
         made = pc.binary_join_element_wise(self.name, rows.cast(pa.string()), ":")
         return made if given is None else pc.coalesce(given, made)
-
-    def _check_liew(self, columns: Measurement, lithium: _Lithium) -> None:
-        sizes = np.unique(np.abs(lithium.value[np.abs(lithium.value) > 0]))
-        errors = lithium.error[lithium.error > 0]
-        if not sizes.size:
-            return
-        unit = self.mapping.liew_units[columns.liew]
-        converted = mapping.milliangstroms_in(unit) != 1
-        too_large = np.mean(sizes > 1200) > 0.3 and (converted or sizes.size > 9)
-        too_small = np.quantile(sizes, 0.9) < 1 and (
-            np.median(errors) < 0.2 if errors.size else sizes.size > 2
-        )
-        if too_large or too_small:
-            raise StarclockError(
-                f"column {columns.liew} cannot be in {unit}: its typical line would be "
-                f"{np.median(sizes):.3g} mÅ; set liew_unit (--liew-unit) to mA, A or pm"
-            )
-
-    def _check_scales(self, raw: pa.Table) -> None:
-        fields, teff = self.mapping.fields, self._field(raw, "teff")
-        if np.any(teff > 0) and not np.any(teff > 100):
-            raise StarclockError(
-                f"column {fields['teff']} is not in kelvin: it peaks at {np.nanmax(teff):g}"
-            )
-        chance = self._numbers(raw, fields.get("p_member"))
-        if len(np.unique(chance[(chance > 1.001) & (chance <= 100)])) > 1 or np.any(chance == 100):
-            raise StarclockError(f"column {fields['p_member']} is not a probability from 0 to 1")

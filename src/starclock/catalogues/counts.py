@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pyarrow as pa
 
-from starclock.catalogues.schema import STATUSES, decode
+from starclock.catalogues.schema import decode
+from starclock.catalogues.statuses import STATUSES
 
 
 def counting(tables: Iterable[pa.Table], counts: Counter[str]) -> Iterator[pa.Table]:

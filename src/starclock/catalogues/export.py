@@ -1,5 +1,7 @@
 """Writing results as Parquet, CSV, ECSV or FITS, chosen by the file's suffix."""
 
+import csv
+import io
 import json
 from collections.abc import Callable, Iterable
 from itertools import chain
@@ -14,12 +16,11 @@ import pyarrow.csv
 import yaml
 
 from starclock.catalogues import cells
-from starclock.catalogues.parquet import describe, key_values, read_parquet, write_parquet
-from starclock.catalogues.schema import LABEL
+from starclock.catalogues.parquet import describe, is_text, key_values, read_parquet, write_parquet
 from starclock.errors import StarclockError
 from starclock.files import atomic
 
-_FITS_BLOCK = 2880
+_FITS_BLOCK, _FITS_NULL = 2880, -(2**63)
 _FITS_TYPES = {
     "bool": ("L", "S1"),
     "int64": ("K", ">i8"),
@@ -47,11 +48,6 @@ def write_table(path: Path, tables: Iterable[pa.Table], provenance: dict[str, An
         _WRITERS[path.suffix.lower()](file, tables, key_values(provenance))
 
 
-def is_text(field: pa.Field) -> bool:
-    """Whether an output column holds text."""
-    return field.type in (LABEL, pa.string())
-
-
 def as_spreadsheet_text(text: pa.Array) -> pa.Array:
     """`text`, with an apostrophe before whatever a spreadsheet would run as a formula."""
     risky = pc.is_in(pc.utf8_slice_codeunits(text, 0, 1), pa.array(list("=+-@\t\r")))
@@ -71,7 +67,8 @@ def _write_csv(file: IO[bytes], tables: Iterable[pa.Table], _: dict[str, str]) -
             as_spreadsheet_text(cells.plain(column)) if is_text(field) else column
             for field, column in zip(table.schema, table.columns, strict=True)
         ]
-        _write_rows(file, pa.table(columns, table.column_names), header=not number)
+        names = as_spreadsheet_text(pa.array(table.column_names)).to_pylist()
+        _write_rows(file, pa.table(columns, names), header=not number)
 
 
 def _write_ecsv(file: IO[bytes], tables: Iterable[pa.Table], provenance: dict[str, str]) -> None:
@@ -84,8 +81,6 @@ def _write_ecsv(file: IO[bytes], tables: Iterable[pa.Table], provenance: dict[st
             for column in datatype:
                 if "ucd" in column:
                     column["meta"] = {"ucd": column.pop("ucd")}
-                if column.get("unit", "").startswith("log("):
-                    column["unit"] = column["unit"].replace("log(", "dex(")
             header = yaml.safe_dump({"delimiter": ",", "datatype": datatype, "meta": provenance})
             lines = ["%ECSV 1.0", "---", *header.splitlines()]
             file.write("".join(f"# {line}\n" for line in lines).encode())
@@ -97,7 +92,9 @@ def _write_ecsv(file: IO[bytes], tables: Iterable[pa.Table], provenance: dict[st
 
 def _write_rows(file: IO[bytes], table: pa.Table, *, header: bool) -> None:
     if header:
-        file.write(f"{','.join(table.column_names)}\n".encode())
+        line = io.StringIO()
+        csv.writer(line, lineterminator="\n").writerow(table.column_names)
+        file.write(line.getvalue().encode())
     pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=False))
 
 
@@ -137,13 +134,15 @@ def _write_fits(file: IO[bytes], tables: Iterable[pa.Table], provenance: dict[st
                 fits.Column(
                     field.name,
                     layout[field.name][0],
-                    _FITS_UNITS.get(unit, unit if "log" not in unit else None),
+                    _FITS_UNITS.get(unit, unit),
                 )
             )
         header = fits.BinTableHDU.from_columns(columns).header
         header["NAXIS2"] = rows
         for number, field in enumerate(table.schema, 1):
             about = describe(field)
+            if field.type == pa.int64() and not field.metadata:
+                header[f"TNULL{number}"] = _FITS_NULL
             header[f"TUCD{number}"] = about.get("ucd", "")
             header[f"TCOMM{number}"] = about.get("description", "")
         for key, value in provenance.items():
@@ -175,7 +174,7 @@ def _fits_values(field: pa.Field, column: pa.ChunkedArray, dtype: np.dtype) -> n
         return cells.to_matrix(column, dtype.shape[0])
     if field.type == pa.bool_():
         return np.where(cells.to_bool(column), b"T", b"F")
-    return cells.to_floats(column)
+    return cells.to_floats(column.fill_null(_FITS_NULL) if field.type == pa.int64() else column)
 
 
 _WRITERS: dict[str, Callable[[IO[bytes], Iterable[pa.Table], dict[str, str]], None]] = {

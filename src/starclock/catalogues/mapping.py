@@ -1,12 +1,12 @@
 """Which of a table's columns holds each field, and in which unit."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import get_args
 
-from starclock.catalogues.settings import Field, Measurement, Preset, ReadSettings
-from starclock.catalogues.sources.base import name_key, split_unit
+from starclock.catalogues.filters import Test
+from starclock.catalogues.settings import FIELDS, Join, Measurement, Preset, ReadSettings
+from starclock.catalogues.sources.base import find_column, name_key, split_unit
 from starclock.errors import StarclockError
 
 _MEASURED: tuple[str, ...] = ("liew", "liew_err", "liew_is_limit")
@@ -37,17 +37,51 @@ class Mapping:
     liew_units: dict[str, str]
     """The unit of each column of equivalent widths or their errors."""
 
+    tests: dict[str, list[Test]]
+    """By the status of a row that fails one."""
+    untested: list[str]
+    """The preset's quality flags that the table lacks."""
+    carried: dict[str, str]
+    """The column of each name under `carry`."""
+
     @property
     def columns(self) -> list[str]:
         """Every column that is read."""
-        measured = (getattr(m, field) for m in self.measurements for field in _MEASURED)
-        return list(dict.fromkeys([*self.fields.values(), *filter(None, measured)]))
+        return list(dict.fromkeys(column for _, column in self._uses()))
+
+    def describe(self) -> list[tuple[str, str]]:
+        """Each use of a column, and the column with its unit if it holds widths."""
+        units = self.liew_units
+        return [
+            (use, f"{name} [{units[name]}]" if name in units else name)
+            for use, name in self._uses()
+        ]
+
+    def _uses(self) -> list[tuple[str, str]]:
+        measured = [
+            (f, getattr(m, f)) for m in self.measurements for f in (*_MEASURED, "liew_err_upper")
+        ]
+        return [
+            *self.fields.items(),
+            *((field, column) for field, column in measured if column),
+            *((reason, test.column) for reason, tests in self.tests.items() for test in tests),
+            *(("carry", column) for column in self.carried.values()),
+        ]
+
+
+def join_key(join: Join, units: dict[str, str], settings: ReadSettings, preset: Preset) -> str:
+    """The main table's column that a join matches."""
+    names = [join.key] if join.key else _candidates("id", settings, preset)
+    if found := find_column(names, units):
+        return found
+    raise StarclockError(f"no column {' or '.join(names)} to join on; name it as the join's key")
 
 
 def key_columns(settings: ReadSettings, preset: Preset) -> frozenset[str]:
     """`name_key`s of the temperature and the equivalent width, which mark a table of stars."""
     names = [
         *_candidates("teff", settings, preset),
+        *(_candidates("colour", settings, preset) if settings.colour else []),
         *(m.liew for m in _measurements(settings, preset)),
     ]
     return frozenset(map(name_key, names))
@@ -61,22 +95,25 @@ def resolve(
     inputs: Iterable[str],
 ) -> Mapping:
     """Find each field among the columns of `units`. A column that the user named must exist."""
-    columns, known = list(units), list(dict.fromkeys([*get_args(Field), *inputs]))
+    columns, known = list(units), list(dict.fromkeys([*FIELDS, *inputs]))
     for field in settings.columns.keys() - known:
         raise StarclockError(f"columns.{field} is not a field; the fields are {', '.join(known)}")
     named = {field: name for field, name in settings.columns.items() if name}
     if settings.group_by:
         named["group"] = settings.group_by
     for field, name in named.items():
-        if not _find([name], columns):
+        if not find_column([name], columns):
             raise _missing(field, [name], columns)
+
+    if "colour" in named and not settings.colour:
+        raise StarclockError("say which colour it is with the key colour: bp_rp, g_rp, b_v or v_ks")
 
     fields: dict[str, str] = {}
     for field in known:
         candidates = [named[field]] if field in named else _candidates(field, settings, preset)
-        if field not in _MEASURED and (found := _find(candidates, columns)):
+        if field not in _MEASURED and (found := find_column(candidates, columns)):
             fields[field] = found
-        elif field in ("teff", *required):
+        elif field in ("colour" if settings.colour else "teff", *required):
             raise _missing(field, candidates, columns)
 
     options = _measurements(settings, preset)
@@ -87,11 +124,32 @@ def resolve(
     liew_units = {}
     for measurement in measurements:
         unit = "mA"
-        for name in filter(None, (measurement.liew, measurement.liew_err)):
+        for name in filter(
+            None, (measurement.liew, measurement.liew_err, measurement.liew_err_upper)
+        ):
             declared = units[name] or split_unit(name)[1]
             unit = declared if milliangstroms_in(declared) else unit
             liew_units[name] = settings.liew_unit or preset.liew_unit or unit
-    return Mapping(fields, measurements, liew_units)
+    if settings.fe_blend and all(measurement.deblended for measurement in measurements):
+        raise StarclockError(f"{measurements[0].liew} is already deblended; leave out fe_blend")
+
+    def spelled(name: str, key: str) -> str:
+        if found := find_column([name], columns):
+            return found
+        raise StarclockError(f"no column {name}, which is named under {key}")
+
+    quality = [Test.parse(text) for text in preset.quality]
+    untested = [test.column for test in quality if not find_column([test.column], columns)]
+    wanted = {
+        "filtered": map(Test.parse, settings.keep),
+        "bad_quality": (test for test in quality if test.column not in untested),
+    }
+    tests = {
+        reason: [test._replace(column=spelled(test.column, "keep")) for test in these]
+        for reason, these in wanted.items()
+    }
+    carried = {name: spelled(name, "carry") for name in settings.carry}
+    return Mapping(fields, measurements, liew_units, tests, untested, carried)
 
 
 def _candidates(field: str, settings: ReadSettings, preset: Preset) -> list[str]:
@@ -101,6 +159,8 @@ def _candidates(field: str, settings: ReadSettings, preset: Preset) -> list[str]
     # A survey's TEFF_ERR is not the additional error that teff_err means.
     if field == "teff_err" and settings.preset:
         own = []
+    if field in ("colour", "reddening"):
+        own = [] if not settings.colour else [field, settings.colour] if field == "colour" else own
     return [*preset.columns.get(field, ()), *own]
 
 
@@ -114,7 +174,7 @@ def _measurements(settings: ReadSettings, preset: Preset) -> list[Measurement]:
 
 def _spelled(option: Measurement, settings: ReadSettings, columns: list[str]) -> Measurement | None:
     """`option` as the table spells it. Its error and limit flag are found by the usual affixes."""
-    liew = _find([option.liew], columns)
+    liew = find_column([option.liew], columns)
     if liew is None:
         return None
     stem = split_unit(liew)[0]
@@ -123,25 +183,15 @@ def _spelled(option: Measurement, settings: ReadSettings, columns: list[str]) ->
         "liew_is_limit": [option.liew_is_limit, f"{stem}_is_limit", f"l_{stem}", f"lim_{stem}"],
     }
     companions = {
-        field: _find(
+        field: find_column(
             [settings.columns[field]] if field in settings.columns else [*names, field], columns
         )
         for field, names in usual.items()
     }
-    return replace(option, liew=liew, **companions)
-
-
-def _find(candidates: Iterable[str | None], columns: list[str]) -> str | None:
-    """The column for the first candidate that has one, in any letter case."""
-    for name in filter(None, candidates):
-        if name in columns:
-            return name
-        found = [column for column in columns if name_key(column) == name_key(name)]
-        if len(found) > 1:
-            raise StarclockError(f"{name} could be {' or '.join(found)}; name one under columns")
-        if found:
-            return found[0]
-    return None
+    upper = (
+        None if "liew_err" in settings.columns else find_column([option.liew_err_upper], columns)
+    )
+    return Measurement(liew=liew, liew_err_upper=upper, deblended=option.deblended, **companions)
 
 
 def _missing(field: str, candidates: list[str], columns: list[str]) -> StarclockError:

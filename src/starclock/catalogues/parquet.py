@@ -8,6 +8,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from starclock import __version__
@@ -21,6 +22,16 @@ _VOTABLE_TYPES = {"bool": "boolean", "int64": "long", "float": "float", "double"
 def describe(field: pa.Field) -> dict[str, str]:
     """The description, unit and UCD of an output column, where it has them."""
     return {key.decode(): value.decode() for key, value in (field.metadata or {}).items() if value}
+
+
+def is_text(field: pa.Field) -> bool:
+    """Whether an output column holds text."""
+    return field.type in (LABEL, pa.string())
+
+
+def _longest(column: pa.ChunkedArray) -> int:
+    texts = (getattr(chunk, "dictionary", chunk) for chunk in column.chunks)
+    return max((pc.max(pc.binary_length(text)).as_py() or 0 for text in texts), default=0)
 
 
 def key_values(provenance: dict[str, Any]) -> dict[str, str]:
@@ -38,6 +49,7 @@ def write_parquet(path: Path, tables: Iterable[pa.Table], provenance: dict[str, 
     first = next(stream)
     schema, rows = first.schema, 0
     labels = [field.name for field in schema if field.type == LABEL]
+    widths = {field.name: 4 for field in schema if is_text(field)}
     # Dictionaries, statistics and compression of floats cost more than the ages, and gain little.
     compression = {f.name: "none" if pa.types.is_floating(f.type) else "snappy" for f in schema}
     with (
@@ -58,8 +70,12 @@ def write_parquet(path: Path, tables: Iterable[pa.Table], provenance: dict[str, 
         for table in chain([first], stream):
             writer.write_table(table)
             rows += len(table)
+            for name in widths:
+                widths[name] = max(widths[name], _longest(table[name]))
         writer.add_key_value_metadata(
             key_values(provenance)
+            # Without these, astropy's reader fails on text columns that have nulls.
+            | {f"table::len::{name}": str(width) for name, width in widths.items()}
             | {
                 "IVOA.VOTable-Parquet.version": "1.0",
                 "IVOA.VOTable-Parquet.content": _votable(schema),

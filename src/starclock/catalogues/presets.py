@@ -9,13 +9,17 @@ from starclock.errors import StarclockError
 from starclock.validation import read_yaml, validate
 
 
+def bundled_presets() -> dict[str, Path]:
+    """The file of each preset that comes with starclock."""
+    return {path.stem: path for path in sorted(bundled.PRESETS.glob("*.yaml"))}
+
+
 def preset_path(name: str) -> Path:
     """The file of a bundled preset, or of the user's own."""
-    bundled_presets = {path.stem: path for path in sorted(bundled.PRESETS.glob("*.yaml"))}
-    path = bundled_presets.get(name.casefold(), Path(name).expanduser())
+    path = bundled_presets().get(name.casefold(), Path(name).expanduser())
     if not path.is_file():
         raise StarclockError(
-            f"no preset {name}; give {', '.join(bundled_presets)} or a file's path"
+            f"no preset {name}; give {', '.join(bundled_presets())} or a file's path"
         )
     return path
 
@@ -30,4 +34,7 @@ def load_preset(name: str | None) -> Preset:
 
 @cache
 def _read_preset(path: Path, _modified: int) -> Preset:
-    return validate(Preset, read_yaml(path), str(path))
+    preset = validate(Preset, read_yaml(path) or {}, str(path))
+    for field in preset.columns.keys() & {"liew", "liew_err", "liew_is_limit"}:
+        raise StarclockError(f"{path}: {field} belongs under measurements, not columns")
+    return preset

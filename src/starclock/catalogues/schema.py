@@ -1,4 +1,4 @@
-"""The output columns: their types, units and meanings, and the statuses."""
+"""The output columns: their types, units and meanings."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,25 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 FORMAT_VERSION = 1
-
-STATUSES = {
-    "ok": "The star has an age or a limit.",
-    "malformed_row": "The row has more cells than the header, or is cut short.",
-    "missing_teff": "No temperature, or one that is not a number.",
-    "missing_liew": "No equivalent width, or one that is not a number.",
-    "teff_out_of_range": "Outside 3000 to 6500 K.",
-    "giant": "log g < 3.4 (< 2.5 up to 4000 K); without log g, gamma > 1.01 below 5400 K.",
-    "invalid_error": "`liew_err` is outside 0 to 300 mÅ, or `teff_err` outside 0 to 1000 K.",
-    "invalid_limit": "The limit flag is neither a yes (1, true, `<`) nor a no (0, false, blank).",
-    "liew_out_of_range": "More than its error outside -300 to 800 mÅ.",
-    "inconsistent": "Over 4 sigma below or 5 sigma above every isochrone in the age range.",
-}
-GROUP_STATUSES = {
-    "ok": "The group has an age or a limit.",
-    "no_usable_stars": "None of its stars can be dated, or all have `p_member` 0.",
-    "no_common_age": "Its stars are more likely unrelated than one group with non-members.",
-    "ambiguous_membership": "An old group with young interlopers, or a young one in the field.",
-}
 
 LABEL = pa.dictionary(pa.int32(), pa.string())
 """Text with few distinct values. Files and the Python functions give it as plain text."""
@@ -61,8 +42,7 @@ def _ages(suffix: str = "", note: str = "") -> list[pa.Field]:
                 f"log_age_p{percent:02}{suffix}",
                 pa.float32(),
                 f"Percentile {percent} of log10(age/yr){note}.",
-                "log(yr)",
-                "time.age",
+                ucd="time.age",
             )
             for percent in (5, 16, 50, 84, 95)
         ),
@@ -102,7 +82,8 @@ STARS = pa.schema(
             "K",
             "stat.error;phys.temperature.effective",
         ),
-        _column("logg", pa.float64(), "Surface gravity.", "log(cm.s**-2)", "phys.gravity"),
+        _flag("teff_from_colour", "The temperature comes from a colour."),
+        _column("logg", pa.float64(), "log10 of the surface gravity (cgs).", ucd="phys.gravity"),
         _column("feh", pa.float64(), "[Fe/H].", ucd="phys.abund.Fe"),
         _column(
             "p_member", pa.float64(), "Membership probability, as given.", ucd="stat.probability"

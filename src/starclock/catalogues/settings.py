@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from starclock.setting import Settings, setting
+from starclock.setting import Settings, required, setting
 
-Field = Literal[
+FIELDS = (
     "id",
     "teff",
     "liew",
@@ -18,11 +18,26 @@ Field = Literal[
     "gamma",
     "feh",
     "p_member",
+    "colour",
+    "reddening",
     "group",
     "age_myr",
     "caution",
-]
+)
 LiewUnit = Literal["mA", "A", "pm"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Join(Settings):
+    """A second table, whose columns are added to the rows that have the same key."""
+
+    path: str = required("A file or a glob.")
+    key: str | None = setting(None, "The main table's column to match; by default its id.")
+    other_key: str | None = setting(None, "This table's column to match, if its name differs.")
+    columns: dict[str, str] = setting(
+        {}, "Fields to take from this table, even where the main one has a column of that name."
+    )
+    hdu: str | None = setting(None, "Name of the one FITS table to read.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,16 +48,33 @@ class ReadSettings(Settings):
     columns: dict[str, str | None] = setting(
         {}, "The column of each field, where its name differs; null leaves a field out."
     )
+    hdu: str | None = setting(
+        None, "Name of the one FITS table to read. By default, all that have the columns."
+    )
+    join: tuple[Join, ...] = setting((), "Tables to join on a key.")
+    keep: tuple[str, ...] = setting(
+        (), "Tests that a row must pass, such as `SNR > 20` or `FIELD == Cha_I`."
+    )
+    carry: tuple[str, ...] = setting((), "Columns to copy to the output.")
+    null_values: tuple[float, ...] = setting((), "Numbers that stand for a missing value.")
     liew_unit: LiewUnit | None = setting(
         None, "Unit of the equivalent widths: `mA`, `A` or `pm`. By default the file's, else mÅ."
     )
-    null_values: tuple[float, ...] = setting((), "Numbers that stand for a missing value.")
+    fe_blend: float = setting(
+        0.0,
+        "mÅ to subtract above 4000 K, where the Fe I blend is still in; 7.5 is usual.",
+        ge=0,
+        le=50,
+    )
+    colour: Literal["bp_rp", "g_rp", "b_v", "v_ks"] | None = setting(
+        None, "Which colour the field `colour` holds. It gives Teff to the stars that have none."
+    )
+    reddening: float = setting(
+        0.0, "Colour excess to subtract, for stars with no `reddening` field.", ge=0
+    )
     assumed_error: float = setting(10.0, "Least error (mÅ) given to a star that has none.", ge=0)
     assumed_error_fraction: float = setting(
         0.05, "That error as a share of the equivalent width, where this is larger.", ge=0, le=1
-    )
-    hdu: str | None = setting(
-        None, "Name of the one FITS table to read. By default, all that have the columns."
     )
     group_by: str | None = setting(None, "The column that names each star's candidate group.")
 
@@ -53,7 +85,10 @@ class Measurement(Settings):
 
     liew: str
     liew_err: str | None = None
+    liew_err_upper: str | None = None
+    """If there are two error bars, `liew_err` is the lower one, and their mean is used."""
     liew_is_limit: str | None = None
+    deblended: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,10 +103,18 @@ class PseudoContinuum(Settings):
 class Preset(Settings):
     """What is known of a survey's tables."""
 
+    hdu: str | None = setting(None, "Name of the FITS table to read, if the file has one so named.")
     columns: dict[str, tuple[str, ...]] = setting({}, "Names of each field; the first found wins.")
-    measurements: tuple[Measurement, ...] = setting((), "In each row, the first with a value wins.")
+    measurements: tuple[Measurement, ...] = setting(
+        (),
+        "Sets of `liew`, `liew_err`, `liew_err_upper`, `liew_is_limit` and `deblended`. "
+        "In each row, the first with a value wins.",
+    )
+    quality: tuple[str, ...] = setting((), "Tests that a good row passes, as under `keep`.")
     liew_unit: LiewUnit | None = setting(None, "Unit of the equivalent widths.")
     null_values: tuple[float, ...] = setting((), "Numbers that stand for a missing value.")
     no_value_flag: float | None = setting(None, "The limit flag of a row with no measurement.")
     zero_error_is_missing: bool = setting(False, "Whether an error of 0 means none was given.")
-    pseudo_continuum: PseudoContinuum | None = setting(None, "Which stars are read as limits.")
+    pseudo_continuum: PseudoContinuum | None = setting(
+        None, "Below both `teff_below` and `liew_below`, a measurement is taken as an upper limit."
+    )

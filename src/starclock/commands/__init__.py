@@ -19,6 +19,9 @@ def options_of(arguments: Namespace) -> Options:
         if not equals:
             raise StarclockError(f"--column {pair} should be FIELD=COLUMN, such as liew=EW_LI")
         values.setdefault("columns", {})[field.strip()] = column or None
+    if path := getattr(arguments, "join_file", None):
+        key, _, other_key = (arguments.join_key or "").partition("=")
+        values["join"] = [{"path": path, "key": key or None, "other_key": other_key or None}]
     return validate(Options, values, "options")
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from starclock.catalogues.canonical import Reader
+from starclock.catalogues.reader import Reader
 from starclock.catalogues.settings import ReadSettings
 from starclock.catalogues.sources.memory import MemorySource
 from starclock.dating import date_stars, to_stars

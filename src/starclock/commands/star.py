@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from starclock.catalogues.schema import STARS, STATUSES
+from starclock.catalogues.schema import STARS
 from starclock.catalogues.sources.memory import MemorySource
+from starclock.catalogues.statuses import STATUSES
 from starclock.commands import options_of
 from starclock.errors import StarclockError
 from starclock.estimator import Estimator

@@ -31,7 +31,7 @@ class Depletion:
             return
         teff = model.teff[::_EVERY]
         mean, variance = (a[::_EVERY] for a in model.at_ages(model.log_age[::_EVERY]))
-        level, old_variance = mean.min(1), variance[:, -1]
+        level, old_variance = mean[:, -1], variance[:, -1]
         # The least margin at which a limit favours no age more than a detection there would.
         threshold = level[:, None] + _MARGINS * np.sqrt(old_variance)[:, None]
         scatter = np.sqrt(variance)[:, None]

@@ -49,6 +49,8 @@ _MIN_MEMBERS = 4
 """A hypothesis that leaves a minority of fewer stars than this is not entertained."""
 _FIELD_LIKE_LOG_AGE = 8.8
 """Field stars alone can pass for a group older than this."""
+_YOUNG_LOG_AGE = 8.2
+"""Members younger than this stand out from the field one by one."""
 NO_GROUP_PRIOR = 1e-3
 """Prior probability, for each population, that all the stars are unrelated members of it."""
 
@@ -139,7 +141,7 @@ class Mixture:
         # Starting the nodes at the plateau's end keeps its kink out of the spline.
         nodes = np.linspace(model.plateau_log_age, LOG_AGE_RANGE[1], _NODES)
         self._tables = Tables.of(model, nodes)
-        self._is_old = nodes > _FIELD_LIKE_LOG_AGE
+        self._is_old, self._is_young = nodes > _FIELD_LIKE_LOG_AGE, nodes < _YOUNG_LOG_AGE
         self.spline = to_device(CubicSpline(nodes, np.eye(_NODES))(np.maximum(log_age, nodes[0])).T)
         """(nodes, ages): interpolates a log likelihood to `log_age`."""
         self.gather = to_device(_hats(nodes, log_age))
@@ -187,12 +189,20 @@ class Mixture:
         `stars` and `rejected` are counts. A few young stars in a short list are interlopers.
         """
         is_minority = np.array([hypothesis.non_members > 0.5 for hypothesis in HYPOTHESES])
-        young = log_like[:, is_minority][..., ~self._is_old].max((1, 2), initial=-np.inf)
-        advantage = young - log_like[..., self._is_old].max((1, 2))
-        comes_out_old = posterior.sum(1) @ self._is_old > 0.5
-        fits_better = (stars >= 5 * _MIN_MEMBERS) & (advantage > 1.5)
-        fits_the_rejected = (rejected >= _MIN_MEMBERS) & (advantage > -5)
-        return np.asarray(comes_out_old & (fits_better | fits_the_rejected))
+        minority = (
+            log_like[:, is_minority].max(1) - log_like[..., self._is_old].max((1, 2))[:, None]
+        )
+        advantage, if_young = (
+            minority[:, ages].max(1, initial=-np.inf) for ages in (~self._is_old, self._is_young)
+        )
+        # The longer the list, the worse a young minority fits a clean old group, and so the lower
+        # the bar can be. These bars flag about 1% of simulated clean groups.
+        is_rival = (
+            ((stars >= 20) & (advantage > 1.5))
+            | ((stars >= 20) & (if_young > np.maximum(3.5 - 0.065 * stars, -3)))
+            | ((rejected >= _MIN_MEMBERS) & (advantage > -5))
+        )
+        return np.asarray((posterior.sum(1) @ self._is_old > 0.5) & is_rival)
 
     def _batches(
         self, stars: Stars, p_member: np.ndarray, group: np.ndarray

@@ -8,6 +8,8 @@ from starclock.setting import Settings, setting
 
 Prior = Literal["age", "log-age"]
 
+KINDS = ("peak", "upper_limit", "lower_limit", "unconstrained")
+
 GRID_TEFF_RANGE = (2900.0, 6600.0)
 """Temperatures (K) that training and the grid span."""
 LOG_AGE_RANGE = (6.0, 10.1)
@@ -28,10 +30,10 @@ class AgeRange(Settings):
         if self.log_age_max - self.log_age_min < 0.05:
             raise StarclockError("log_age_max must be at least 0.05 above log_age_min")
 
-    def provenance(self, model: str, digest: str, read: Any) -> dict[str, Any]:
-        """What an output file records: these settings, the model, and how the input was read."""
+    def provenance(self, model: str, digest: str) -> dict[str, Any]:
+        """What an output file records: these settings and the model."""
         values = {key.removeprefix("group_"): value for key, value in asdict(self).items()}
-        return {"model": model, "model_digest": digest, **values, "read": read}
+        return {"model": model, "model_digest": digest, **values}
 
 
 @dataclass(frozen=True, kw_only=True)

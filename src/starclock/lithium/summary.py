@@ -15,7 +15,6 @@ from starclock.lithium.likelihood import pick, to_device
 from starclock.lithium.settings import AgeRange, Prior
 
 QUANTILES = (0.05, 0.16, 0.5, 0.84, 0.95)
-KINDS = ("peak", "upper_limit", "lower_limit", "unconstrained")
 STORED_CELLS = 820
 """Cells of a stored posterior: 0.005 dex each over the full range of ages."""
 
@@ -36,7 +35,7 @@ class Summary(NamedTuple, Generic[ArrayT]):
     ages_myr: ArrayT
     """The mode, and its lower and upper bound (68%) or limit (95%)."""
     kind: ArrayT
-    """Index into `KINDS`."""
+    """Index into `settings.KINDS`."""
     multimodal: ArrayT
     prior_dominated: ArrayT
 

@@ -19,6 +19,8 @@ from starclock.lithium.settings import TrainSettings
 
 _AVERAGING = 0.01
 """Share of each step's weights in their running mean, which is what is validated and kept."""
+_WARM_UP_EPOCHS = 5
+"""Epochs before any star may count as a non-member, which at first would be every star."""
 _EFFECT_PENALTY = 0.01
 """Pulls an extra input's effect to zero wherever no star has that input."""
 
@@ -135,8 +137,11 @@ def _train_one(
     fitted = Examples(
         *map(np.concatenate, zip(real.take(order[held_out:]), stand_ins, strict=True))
     )
-    data = fitted.padded(4 * settings.batch_size), real.take(order[:held_out]).padded(512)
-    data = jax.device_put(data)
+    fitted = fitted.padded(4 * settings.batch_size)
+    warm_up = fitted._replace(non_member=np.zeros_like(fitted.non_member))
+    warm_up, fitted, validation = jax.device_put(
+        (warm_up, fitted, real.take(order[:held_out]).padded(512))
+    )
 
     scaling = _scaling(Examples(*map(np.concatenate, zip(real, stand_ins, strict=True))))
     graph, weights = nnx.split(
@@ -151,7 +156,8 @@ def _train_one(
     with tqdm(epochs, "training", unit="epoch", disable=not progress, mininterval=1) as bar:
         for epoch in bar:
             key = jax.random.fold_in(jax.random.key(seed), epoch)
-            state, fit, held = _run_epoch(state, *data, key, *constants)
+            examples = warm_up if epoch <= _WARM_UP_EPOCHS else fitted
+            state, fit, held = _run_epoch(state, examples, validation, key, *constants)
             if not np.isfinite(fit):
                 raise StarclockError(f"training diverged in epoch {epoch}; lower learning_rate")
             history.append(Epoch(number, epoch, float(fit), float(held)))

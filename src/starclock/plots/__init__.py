@@ -2,7 +2,7 @@
 
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
@@ -42,8 +42,14 @@ def check_image_suffix(path: Path) -> None:
         raise StarclockError(f"{path} must end in one of {', '.join(SUFFIXES)}")
 
 
+def save_to(figure: Figure, file: IO[bytes], kind: str, dpi: int = 200) -> None:
+    """Write a figure to an open file as `png`, `pdf` or `svg`."""
+    with mpl.rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(file, format=kind, dpi=dpi)
+
+
 def save(figure: Figure, path: Path) -> None:
     """Write a figure, whole or not at all."""
-    with atomic(path) as partial, mpl.rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(partial, dpi=200)
+    with atomic(path) as partial, partial.open("wb") as file:
+        save_to(figure, file, path.suffix[1:].lower())

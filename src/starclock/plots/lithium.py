@@ -27,7 +27,7 @@ def age_axis(axes: Axes, which: str = "x") -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def _teff_axis(axes: Axes, label: str = LIEW_LABEL) -> None:
+def teff_axis(axes: Axes, label: str = LIEW_LABEL) -> None:
     axes.set(xlabel=TEFF_LABEL, ylabel=label, xlim=(TEFF_RANGE[1] + 60, TEFF_RANGE[0] - 60))
 
 
@@ -90,7 +90,7 @@ def isochrone_figure(
         axes.quiver(limits.teff, limits.liew, 0, -1, limits.p_coeval, **arrow, **colours)
         axes.scatter(limits.teff, limits.liew, 25, limits.p_coeval, marker="_", lw=1, **colours)
     figure.colorbar(dots, label="Probability of sharing the group's age")
-    _teff_axis(axes)
+    teff_axis(axes)
     axes.set_title(f"{literal(name)}: {describe_age(row)}", fontsize=10)
     axes.legend(frameon=False, loc="upper left", fontsize=9)
     return figure
@@ -104,7 +104,7 @@ def model_figure(model: LithiumModel, ages_myr: tuple[float, ...] = ISOCHRONES_M
         ages_myr, colormaps["plasma"](np.linspace(0, 0.88, len(ages_myr))), strict=True
     ):
         left.plot(_TEFF, model.predict(_TEFF, np.log10(age) + 6)[0], color=colour, label=myr(age))
-    _teff_axis(left)
+    teff_axis(left)
     left.legend(frameon=False, title="Age (Myr)", ncols=2, fontsize=8, loc="upper left")
 
     log_age = model.log_age[::4]
@@ -112,6 +112,6 @@ def model_figure(model: LithiumModel, ages_myr: tuple[float, ...] = ISOCHRONES_M
     mesh = right.pcolormesh(_TEFF, 10 ** (log_age - 6), scatter, vmin=0, rasterized=True)
     figure.colorbar(mesh, label="Scatter (mÅ)")
     age_axis(right, "y")
-    _teff_axis(right, "Age (Myr)")
+    teff_axis(right, "Age (Myr)")
     right.set_xlim(TEFF_RANGE[::-1])
     return figure

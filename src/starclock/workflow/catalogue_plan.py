@@ -1,6 +1,5 @@
 """The jobs that date one catalogue."""
 
-import glob
 from collections import Counter
 from collections.abc import Callable
 from itertools import accumulate
@@ -10,6 +9,7 @@ from typing import Any
 from starclock.catalogues.settings import ReadSettings
 from starclock.config import Config, Simulation
 from starclock.errors import StarclockError
+from starclock.files import find_files
 from starclock.lithium.settings import GroupSettings, StarSettings
 from starclock.workflow.jobs import job, preset_text, remembered
 from starclock.workflow.shards import Piece, cut, pack, to_json
@@ -38,13 +38,23 @@ class CataloguePlan:
 
             self._model_digest, self._inputs = load_model(model).digest, load_model(model).inputs
 
-        optional: set[str] = set()
-        for path in self._files:
-            if path not in simulated:
-                optional.update(self._about(path, _optional_fields))
-            elif simulated[path].kind == "calibration":
-                optional.add("group")
-        self._optional = sorted(optional | set(self._inputs))
+        self._also = [
+            preset_text(self._read),
+            *(stamp(p) for j in self._read.join for p in find_files(j.path)),
+        ]
+        """What the files' stars depend on besides the files and the settings."""
+        layouts = [self._about(path, _layout) for path in self._files if path not in simulated]
+        optional = {*self._inputs, *(field for fields, _ in layouts for field in fields)}
+        if any(simulated[path].kind == "calibration" for path in self._files if path in simulated):
+            optional.add("group")
+        kinds = {
+            name: {carried[name] for _, carried in layouts} or {"double"}
+            for name in self._read.carry
+        }
+        self._layout = (
+            sorted(optional),
+            {name: _common_kind(found) for name, found in kinds.items()},
+        )
 
     def cut_shards(self) -> None:
         """Count the files' rows, which for text means reading them, and set `shards`."""
@@ -64,10 +74,12 @@ class CataloguePlan:
 
     def ingest_job(self, shard: str) -> str:
         """Arguments of `steps.ingest`."""
-        fields = {"optional": self._optional, "inputs": self._inputs}
-        return job(
-            "ingest", preset_text(self._read), pieces=self.shards[shard], read=self._read, **fields
-        )
+        how = {"read": self._read, "inputs": self._inputs, "layout": self._layout}
+        return job("ingest", self._also, pieces=self.shards[shard], **how)
+
+    def merge_job(self, shard: str) -> str:
+        """Arguments of `steps.merge`."""
+        return job("ingest", rule=self.catalogue.repeats, first_row=self._first_rows[shard])
 
     def groups_job(self) -> str:
         """Arguments of `steps.groups`."""
@@ -98,38 +110,36 @@ class CataloguePlan:
         patterns = self.catalogue.path
         for pattern in [patterns] if isinstance(patterns, str) else patterns:
             path = Path(pattern).expanduser()
-            matches = [path]
-            if not (path in self._simulated or path.is_file()):
-                matches = sorted(
-                    filter(Path.is_file, map(Path, glob.glob(str(path), recursive=True)))
-                )
-            if not matches:
-                hint = f"; for the files in a folder, write {path}/*" if path.is_dir() else ""
-                raise StarclockError(
-                    f"catalogues.{self.name}.path: no file matches {pattern}{hint}"
-                )
+            matches = [path] if path in self._simulated else find_files(pattern)
             found |= {match.resolve(): match for match in matches}
         if not found:
             raise StarclockError(f"catalogues.{self.name}.path: the list is empty")
         return list(found.values())
 
     def _about(self, path: Path, learn: Callable[..., Any], *more: Any) -> Any:
-        versions = self._stamp(path), preset_text(self._read)
+        versions = self._stamp(path), self._also
         return remembered(learn, path, self._read, self._inputs, *more, unless_changed=versions)
 
 
-def _optional_fields(path: Path, read: ReadSettings, inputs: tuple[str, ...]) -> list[str]:
-    from starclock.catalogues.canonical import Reader
+def _common_kind(kinds: set[str]) -> str:
+    """One type for a carried column that files give differently."""
+    if len(kinds) == 1:
+        return kinds.pop()
+    return "double" if kinds == {"int64", "double"} else "string"
+
+
+def _layout(path: Path, read: ReadSettings, inputs: tuple[str, ...]) -> Any:
+    from starclock.catalogues.reader import Reader
 
     reader = Reader(path, read, inputs=inputs)
     reader.check()
-    return reader.optional
+    return reader.layout
 
 
 def _spans(
     path: Path, read: ReadSettings, inputs: tuple[str, ...], shard_rows: int | None
 ) -> list[Any]:
-    from starclock.catalogues.canonical import Reader
+    from starclock.catalogues.reader import Reader
 
     reader = Reader(path, read, inputs=inputs)
     return [reader.source.span(*rows) for rows in cut(reader.count(), shard_rows)]

@@ -36,6 +36,8 @@ _CODE = {
     "report": ["scores.py", "plots/*.py"],
     "groups": [*_KERNEL, "grouping.py", *_lithium("groups", "mixture")],
     "ages": [*_KERNEL, "dating.py", *_lithium("posterior", "envelope")],
+    "export": ["catalogues/export.py"],
+    "page": ["report/*.*", "plots/*.py"],
     "plot": ["plots/*.py"],
 }
 """The files whose change makes each kind of result out of date."""

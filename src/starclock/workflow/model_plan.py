@@ -7,6 +7,7 @@ from pathlib import Path
 
 from starclock.config import Model, TrainingData
 from starclock.errors import StarclockError
+from starclock.files import find_files
 from starclock.lithium.settings import GridSettings, TrainSettings
 from starclock.validation import validate
 from starclock.workflow.jobs import job, preset_text, remembered
@@ -28,7 +29,11 @@ class ModelPlan:
         for path in filter(None, [*self.tables, self._points]):
             if not (path in simulated or path.is_file()):
                 raise StarclockError(f"models.{name}: the table {path} does not exist")
-        self._stamps = [*map(stamp, self.tables), *map(preset_text, tables)]
+        self._stamps = [
+            *map(stamp, self.tables),
+            *map(preset_text, tables),
+            *(stamp(p) for t in tables for j in t.join for p in find_files(j.path)),
+        ]
 
         if model.search and not model.folds:
             raise StarclockError(f"models.{name}: a search needs folds, such as `folds: 8`")

@@ -1,14 +1,21 @@
-"""The steps that date a catalogue. Each imports only what it needs, as jobs are short."""
+"""The steps that date a catalogue. Only those that need JAX import it, as jobs are short."""
 
 import json
 import logging
 import os
 import shutil
 from collections import Counter, deque
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
+import pyarrow as pa
+
+from starclock.catalogues.canonical import Layout
+from starclock.catalogues.parquet import read_parquet, read_provenance, write_parquet
 from starclock.catalogues.settings import ReadSettings
+from starclock.catalogues.sources.base import Span
 from starclock.config import Simulation
 from starclock.errors import StarclockError
 from starclock.files import atomic
@@ -21,41 +28,54 @@ log = logging.getLogger("starclock")
 def simulate(table: Path, settings: Simulation) -> None:
     """Write a simulated table."""
     from starclock import simulation
-    from starclock.catalogues.parquet import write_parquet
 
     rows = write_parquet(table, simulation.simulate(settings), {"simulated": asdict(settings)})
     log.info("%s: %s simulated stars", table, f"{rows:,}")
 
 
 def ingest(
-    stars: Path,
-    pieces: list[Piece],
-    read: ReadSettings,
-    optional: list[str],
-    inputs: tuple[str, ...],
+    stars: Path, pieces: list[Piece], read: ReadSettings, inputs: tuple[str, ...], layout: Layout
 ) -> None:
     """Write one shard of canonical stars."""
-    from starclock.catalogues.canonical import Reader
-    from starclock.catalogues.parquet import write_parquet
-    from starclock.catalogues.sources.base import Span
+    from starclock.catalogues.reader import Reader
 
+    readers = (Reader(Path(piece.path), read, name=piece.name, inputs=inputs) for piece in pieces)
     batches = (
         batch
-        for piece in pieces
-        for batch in Reader(Path(piece.path), read, name=piece.name, inputs=inputs).batches(
-            Span(*piece.span), optional
-        )
+        for reader, piece in zip(readers, pieces, strict=True)
+        for batch in reader.batches(Span(*piece.span), layout)
     )
-    rows, expected = (
-        write_parquet(stars, batches, {"read": asdict(read)}),
-        sum(p.rows for p in pieces),
-    )
+    about = {"read": asdict(read), "input_files": list(dict.fromkeys(p.name for p in pieces))}
+    rows, expected = write_parquet(stars, batches, about), sum(piece.rows for piece in pieces)
     if rows != expected:
         stars.unlink()
         raise StarclockError(
             f"{pieces[0].path} changed during the run: {rows} rows, not {expected}"
         )
     log.debug("%s rows", rows)
+
+
+def merge(stars: Path, everything: list[Path], merged: Path, rule: str, first_row: int) -> None:
+    """Apply the rule for repeated stars to one shard."""
+    from starclock.catalogues.repeats import COLUMNS, merge_repeats
+
+    batches = merge_repeats(
+        read_parquet(stars), lambda: _read_all(everything, COLUMNS), rule, first_row
+    )
+    about = _origin([stars])
+    about["read"]["repeats"] = rule
+    write_parquet(merged, batches, about)
+
+
+def _read_all(paths: list[Path], columns: list[str] | None = None) -> Iterator[pa.Table]:
+    return (batch for path in paths for batch in read_parquet(path, columns))
+
+
+def _origin(shards: list[Path]) -> dict[str, Any]:
+    """How some shards were read, and from which files."""
+    records = list(map(read_provenance, shards))
+    files = dict.fromkeys(name for record in records for name in json.loads(record["input_files"]))
+    return {"read": json.loads(records[0]["read"]), "input_files": list(files)}
 
 
 def groups(
@@ -67,16 +87,14 @@ def groups(
     trained: Path | None = None,
 ) -> None:
     """Date a catalogue's groups from all its shards. `trained` is as for `ages`."""
-    from starclock.catalogues.parquet import read_parquet, read_provenance, write_parquet
     from starclock.grouping import date_groups
     from starclock.lithium.groups import GroupClock
     from starclock.lithium.model import load_model
 
     clock = GroupClock(load_model(trained or model), settings)
-    about = settings.provenance(model, clock.model.digest, read_provenance(stars[0])["read"])
+    about = settings.provenance(model, clock.model.digest) | _origin(stars)
     with atomic(p_coeval) as partial:
-        batches = (batch for shard in stars for batch in read_parquet(shard))
-        rows = write_parquet(groups, date_groups(batches, clock, partial), about)
+        rows = write_parquet(groups, date_groups(_read_all(stars), clock, partial), about)
     log.info("%s: %s groups", groups, f"{rows:,}")
 
 
@@ -90,13 +108,12 @@ def ages(
     first_row: int = 0,
 ) -> None:
     """Date one shard. `trained` is the model's file, if this run made it."""
-    from starclock.catalogues.parquet import read_parquet, read_provenance, write_parquet
     from starclock.dating import date_stars
     from starclock.lithium.model import load_model
     from starclock.lithium.posterior import StarClock
 
     clock = StarClock(load_model(trained or model), settings)
-    about = settings.provenance(model, clock.model.digest, read_provenance(stars)["read"])
+    about = settings.provenance(model, clock.model.digest) | _origin([stars])
     dated = date_stars(read_parquet(stars), clock, p_coeval, first_row)
     log.debug("%s rows", write_parquet(ages, dated, about))
 
@@ -104,7 +121,6 @@ def ages(
 def gather(shards: list[Path], dataset: Path, summary: Path, name: str, rows: list[int]) -> None:
     """Link the shards into one dataset if their rows match the plan's, and count statuses."""
     from starclock.catalogues.counts import counting, describe_counts
-    from starclock.catalogues.parquet import read_parquet
 
     counts: Counter[str] = Counter()
     with atomic(dataset) as partial:
@@ -122,7 +138,10 @@ def gather(shards: list[Path], dataset: Path, summary: Path, name: str, rows: li
             except OSError:  # a file system without hard links
                 shutil.copyfile(shard, part)
     with atomic(summary) as partial:
-        partial.write_text(json.dumps({"rows": counts.total(), "status": counts}, indent=2) + "\n")
+        partial.write_text(
+            json.dumps({"rows": counts.total(), "status": counts, **_origin(shards)}, indent=2)
+            + "\n"
+        )
     log.info("%s: %s", name, describe_counts(counts))
     _remove_other_shards(shards)
 
@@ -137,7 +156,6 @@ def plot(
     trained: Path | None = None,
 ) -> None:
     """Plot a catalogue's first groups, or its first stars."""
-    from starclock.catalogues.parquet import read_parquet
     from starclock.catalogues.schema import GROUPS
     from starclock.lithium.model import load_model
     from starclock.plots.results import ResultPlots
@@ -145,10 +163,36 @@ def plot(
     figures = ResultPlots(load_model(trained or model), settings)
     if groups:
         deque(figures.watch_groups(read_parquet(groups, known=GROUPS)), maxlen=0)
-    for part in sorted(dataset.glob("part-*.parquet")):
-        deque(figures.watch_stars(read_parquet(part)), maxlen=0)
+    deque(figures.watch_stars(_read_all(sorted(dataset.glob("part-*.parquet")))), maxlen=0)
     with atomic(plots) as partial:
         figures.save(partial, suffix)
+
+
+def export(table: Path, exported: Path) -> None:
+    """Write a dataset of stars, or a file of groups, as one file in another format."""
+    from starclock.catalogues.export import write_table
+    from starclock.catalogues.schema import GROUPS
+
+    parts = sorted(table.glob("part-*.parquet")) if table.is_dir() else [table]
+    batches = _read_all(parts) if table.is_dir() else read_parquet(table, known=GROUPS)
+    write_table(exported, batches, read_provenance(parts[0]) | _origin(parts))
+
+
+def page(
+    report: Path,
+    catalogues: dict[str, tuple[Path, Path | None, str]],
+    models: dict[str, tuple[str, Path | None]],
+) -> None:
+    """Write the report from each catalogue's (dataset, groups, model's name), and each model's
+    (location, validation)."""
+    from starclock.lithium.model import load_model
+    from starclock.report import catalogue_section, model_section, write_report
+
+    sections = [
+        catalogue_section(name, dataset, groups, load_model(models[model][0]))
+        for name, (dataset, groups, model) in catalogues.items()
+    ]
+    write_report(report, sections, [model_section(name, *paths) for name, paths in models.items()])
 
 
 def _remove_other_shards(shards: list[Path]) -> None:

@@ -3,12 +3,14 @@
 import gzip
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from io import BufferedIOBase
 from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
+
+from starclock.errors import StarclockError
 
 BATCH_ROWS = 256_000
 MALFORMED = "__malformed__"
@@ -37,6 +39,10 @@ class Source(ABC):
     def count(self) -> int:
         """The number of rows."""
 
+    def describe(self) -> list[str]:
+        """The format and the tables, in a line each."""
+        return [f"{self.count():,} rows"]
+
     def span(self, start: int, stop: int) -> Span:
         """What `read` needs to find these rows. Call `count` first."""
         return Span(start, stop)
@@ -55,6 +61,19 @@ def split_unit(name: str) -> tuple[str, str]:
     """'Teff (K)' as ('Teff', 'K')."""
     match = _UNIT_IN_NAME.fullmatch(name.strip())
     return (match[1], match[2]) if match else (name.strip(), "")
+
+
+def find_column(candidates: Iterable[str | None], columns: Collection[str]) -> str | None:
+    """The column for the first candidate that has one, in any letter case."""
+    for name in filter(None, candidates):
+        if name in columns:
+            return name
+        found = [column for column in columns if name_key(column) == name_key(name)]
+        if len(found) > 1:
+            raise StarclockError(f"{name} could be {' or '.join(found)}; name one under columns")
+        if found:
+            return found[0]
+    return None
 
 
 def matches(names: Iterable[str], wanted: frozenset[str]) -> int:

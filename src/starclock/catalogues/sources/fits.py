@@ -85,7 +85,9 @@ def _scaled(values: pa.Array, column: Any) -> pa.Array:
 class FitsSource(Source):
     """The tables of a file that have the `wanted` columns, one after another."""
 
-    def __init__(self, path: Path, wanted: frozenset[str], hdu: str | None) -> None:
+    def __init__(
+        self, path: Path, wanted: frozenset[str], hdu: str | None, usual_hdu: str | None
+    ) -> None:
         self._path, self._is_gzip = path, is_gzip(path)
         with warnings.catch_warnings(action="ignore"), fits.open(path) as file:
             tables = [_Table(h) for h in file if isinstance(h, fits.BinTableHDU | fits.TableHDU)]
@@ -100,6 +102,9 @@ class FitsSource(Source):
                     raise StarclockError("the file is cut short")
         if not tables:
             raise StarclockError("it holds no table")
+        self._all = tables
+        if usual_hdu and any(table.name.casefold() == usual_hdu.casefold() for table in tables):
+            hdu = hdu or usual_hdu
         if hdu is not None:
             names = ", ".join(table.name for table in tables)
             tables = [table for table in tables if table.name.casefold() == hdu.casefold()]
@@ -113,6 +118,13 @@ class FitsSource(Source):
             self.units |= {
                 n: c.unit or "" for n, c in table.columns.items() if name_key(n) not in known
             }
+
+    def describe(self) -> list[str]:
+        return [
+            f"FITS table {table.name or number}: {table.rows:,} rows, {len(table.columns)} columns"
+            + ("" if table in self._tables else " (not read)")
+            for number, table in enumerate(self._all, 1)
+        ]
 
     def count(self) -> int:
         return sum(table.rows for table in self._tables)

@@ -38,6 +38,9 @@ class TextSource(Source):
         self._marks = [(0, self._layout.data_start)]
         """The first row and byte of each block."""
 
+    def describe(self) -> list[str]:
+        return [f"text, separated by {self._layout.separator!r}"]
+
     def count(self) -> int:
         del self._marks[1:]
         for block in self._blocks(self._layout.data_start):

@@ -1,0 +1,58 @@
+"""Tests on a table's own columns, such as `SNR > 20`."""
+
+import operator
+import re
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from starclock.catalogues import cells
+from starclock.errors import StarclockError
+
+_OPERATORS = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<=": operator.le,
+    ">=": operator.ge,
+    "=": operator.eq,
+    "<": operator.lt,
+    ">": operator.gt,
+}
+_TEST = re.compile(rf"\s*(.+?)\s*({'|'.join(_OPERATORS)})\s*(.+?)\s*")
+
+
+class Test(NamedTuple):
+    """One comparison of a column with a number or a word."""
+
+    column: str
+    sign: str
+    value: float | str
+
+    @classmethod
+    def parse(cls, text: str) -> "Test":
+        """The test that `text` spells."""
+        match = _TEST.fullmatch(text)
+        if not match or (re.search(r"[<>=]", match[3]) and match[3][0] not in "'\""):
+            raise StarclockError(f"the test {text!r} should be one comparison, like `SNR > 20`")
+        column, sign, value = match.groups()
+        value = {"true": "1", "false": "0"}.get(value.lower(), value)
+        if re.fullmatch(r"[+-]?(\d{1,15}(\.\d*)?|\.\d+)([eE][+-]?\d+)?", value):
+            return cls(column, sign, float(value))
+        if sign not in ("==", "=", "!="):
+            raise StarclockError(f"the test {text!r} needs a number after {sign}")
+        return cls(column, sign, value.strip("'\""))
+
+    def passes(self, raw: pa.Table) -> np.ndarray:
+        """Where the test holds. A blank cell passes only `!=`."""
+        column = cells.plain(raw[self.column])
+        if isinstance(self.value, str):
+            same = cells.to_bool(pc.equal(cells.names(column), self.value))
+            return ~same if self.sign == "!=" else same
+        values = cells.numbers(column)
+        if pa.types.is_string(column.type) and np.isnan(values).any():
+            for word, number in (("true", 1), ("false", 0)):
+                values[cells.to_bool(pc.equal(pc.ascii_lower(column), word))] = number
+        value = float(np.float32(self.value)) if column.type == pa.float32() else self.value
+        return np.asarray(_OPERATORS[self.sign](values, value))

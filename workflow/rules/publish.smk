@@ -1,0 +1,41 @@
+rule plot_results:
+    input:
+        dataset=DATASET,
+        groups=if_grouped(GROUPS),
+        trained=trained_model,
+    output:
+        plots=directory(PLOTS),
+    log:
+        "results/logs/plot_results/{name}.log",
+    params:
+        job=lambda wildcards: PLAN.catalogues[wildcards.name].plot_job(),
+    shell:
+        "{STEP} plot {threads} {log:q} {params.job:q} --dataset {input.dataset:q}"
+        " --groups {input.groups:q} --trained {input.trained:q} --plots {output.plots:q}"
+
+
+rule export_table:
+    input:
+        table=lambda wildcards: (DATASET if wildcards.table == "ages" else GROUPS).format(**wildcards),
+    output:
+        exported=EXPORT,
+    log:
+        "results/logs/export_table/{name}/{table}.{suffix}.log",
+    params:
+        job=job("export"),
+    shell:
+        "{STEP} export {threads} {log:q} {params.job:q} --table {input.table:q}"
+        " --exported {output.exported:q}"
+
+
+rule write_report:
+    input:
+        REPORTED,
+    output:
+        report=REPORT,
+    log:
+        "results/logs/write_report.log",
+    params:
+        job=report_job(),
+    shell:
+        "{STEP} page {threads} {log:q} {params.job:q} --report {output.report:q}"
