@@ -11,7 +11,7 @@ from starclock.catalogues import schema
 from starclock.catalogues.parquet import describe
 from starclock.catalogues.settings import Join, Preset, ReadSettings
 from starclock.catalogues.statuses import ADVICE, GROUP_STATUSES, STATUSES
-from starclock.config import Catalogue, Config, Model, Simulation
+from starclock.config import Catalogue, Config, DiskSimulation, MassModelSettings, Model, Simulation
 
 ROOT = Path(__file__).parents[1]
 NOTE = "<!-- Written by scripts/write_reference.py. -->\n"
@@ -69,12 +69,17 @@ def pages() -> dict[Path, str]:
         + keys("Reading a table (catalogues and models)", ReadSettings)
         + keys("Each entry of `join`", Join)
         + keys("A catalogue", Catalogue, without=ReadSettings)
-        + keys("A model", Model, without=ReadSettings)
-        + keys("A simulation", Simulation)
+        + keys("A lithium model", Model, without=ReadSettings)
+        + keys("A mass model", MassModelSettings, without=ReadSettings)
+        + keys("A simulated survey", Simulation)
+        + keys("A simulated disk", DiskSimulation)
         + keys("A preset file", Preset),
         ROOT / "docs/columns.md": NOTE + "# Output columns\n\n"
         "A column that depends on an input field or a setting is present only with it.\n"
         + columns("Stars", schema.STARS)
+        + columns("Masses", schema.MASSES)
+        + "\nEach feature `x` has a column and, with `shap: true`, `shap_x` (solar masses) and\n"
+        "`shap_norm_x` (from -1 to 1).\n"
         + statuses("Statuses of a star", STATUSES)
         + columns("Groups", schema.GROUPS)
         + statuses("Statuses of a group", GROUP_STATUSES),

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from starclock import StarclockError
+from starclock.archive import load_arrays, save_arrays
 from starclock.lithium import analytic
-from starclock.lithium.model import SURFACES, analytic_model, load_arrays, load_model, save_arrays
+from starclock.lithium.model import SURFACES, analytic_model, load_model
 
 
 @pytest.mark.parametrize(
@@ -51,7 +52,7 @@ def test_a_saved_model_comes_back_whole(tmp_path):
 
 def test_damaged_and_future_models_are_refused(tmp_path):
     load_model("ann").save(tmp_path / "good.npz")
-    header, arrays = load_arrays(tmp_path / "good.npz")
+    header, arrays = load_arrays(tmp_path / "good.npz", "lithium")
     save_arrays(tmp_path / "future.npz", header | {"format_version": 99}, arrays)
     save_arrays(tmp_path / "changed.npz", header, arrays | {"mean": arrays["mean"] + 1})
     (tmp_path / "cut.npz").write_bytes((tmp_path / "good.npz").read_bytes()[:5000])

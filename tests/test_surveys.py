@@ -41,6 +41,7 @@ def test_every_preset_loads():
         "galah-dr3",
         "galah-dr4",
         "eagles-training",
+        "apogee",
     }
     assert [name for name in bundled_presets() if not load_preset(name).columns] == ["4most"]
 

@@ -29,10 +29,10 @@ def test_whole_run_and_what_reruns(run, survey):
         "train_network": 1,
         "build_grid": 1,
         "date_shard": 3,
-        "gather_ages": 1,
+        "gather_shards": 1,
         "write_report": 1,
     }
-    assert "s: 300 rows" in printed
+    assert "ages: 300 rows" in printed
 
     expected = estimate_ages(survey, model="results/models/mine")
     found = pd.read_parquet("results/s/ages")
@@ -42,16 +42,16 @@ def test_whole_run_and_what_reruns(run, survey):
     assert list(found.feh.isna()) == [True] * 200 + [False] * 100
     assert pyarrow.dataset.dataset("results/s/ages").count_rows() == 300
     assert duckdb.sql("select count(*) from 'results/s/ages/*.parquet'").fetchall() == [(300,)]
-    assert json.loads(Path("results/s/summary.json").read_text())["rows"] == 300
+    assert json.loads(Path("results/s/ages.json").read_text())["rows"] == 300
 
     assert "Nothing to be done" in run(config)[0]
     catalogue["prior"] = "log-age"
-    assert run(config, "-n")[1] == {"date_shard": 3, "gather_ages": 1, "write_report": 1}
+    assert run(config, "-n")[1] == {"date_shard": 3, "gather_shards": 1, "write_report": 1}
     model["draws"] = 30
     assert run(config, "-n")[1] == {
         "build_grid": 1,
         "date_shard": 3,
-        "gather_ages": 1,
+        "gather_shards": 1,
         "write_report": 1,
     }
     del catalogue["prior"]
@@ -60,7 +60,7 @@ def test_whole_run_and_what_reruns(run, survey):
     assert run(config, "-n")[1] == {
         "ingest_shard": 1,
         "date_shard": 1,
-        "gather_ages": 1,
+        "gather_shards": 1,
         "write_report": 1,
     }
 
@@ -104,7 +104,7 @@ def test_no_config_plans_the_demo(run):
         "build_grid": 1,
         "ingest_shard": 4,
         "date_shard": 4,
-        "gather_ages": 1,
+        "gather_shards": 1,
         "write_report": 1,
     }
 
@@ -123,7 +123,7 @@ def test_gaia_eso_sample(run, data):
     path = str(data / "catalogues/ges_idr4_first_1000.csv")
     run({"catalogues": {"ges": {"path": path, "preset": "ges"}}})
     assert len(pd.read_parquet("results/ges/ages")) == 1000
-    assert "1,000 rows: 75 ok" in Path("results/logs/gather_ages/ges.log").read_text()
+    assert "1,000 rows: 75 ok" in Path("results/logs/gather_shards/ges/ages.log").read_text()
 
 
 @pytest.mark.parametrize(

@@ -14,12 +14,13 @@ from starclock.catalogues import cells
 from starclock.catalogues.parquet import describe, key_values
 from starclock.catalogues.schema import LABEL
 from starclock.catalogues.sources.memory import MemorySource
-from starclock.config import Options
-from starclock.estimator import Estimator
+from starclock.config import MassModelSettings, MassOptions, Options
+from starclock.estimator import Estimator, MassEstimator
 from starclock.lithium.settings import GroupSettings, StarSettings
 from starclock.validation import validate
 
 T = TypeVar("T")
+S = TypeVar("S")
 
 
 def estimate_ages(table: T, **options: Any) -> T:
@@ -36,10 +37,7 @@ def estimate_ages(table: T, **options: Any) -> T:
         if p_coeval:
             deque(estimator.groups(p_coeval), maxlen=0)
         stars = pa.concat_tables(estimator.stars(p_coeval))
-    result = _like(table, stars, estimator.provenance(StarSettings))
-    if _is_instance(table, "pandas", "DataFrame"):
-        result.index = table.index  # type: ignore[attr-defined]
-    return result
+    return _row_for_row(table, stars, estimator.provenance(StarSettings))
 
 
 def estimate_group_ages(table: T, group_by: str = "group", **options: Any) -> T:
@@ -57,11 +55,37 @@ def estimate_group_ages(table: T, group_by: str = "group", **options: Any) -> T:
     return _like(table, groups, estimator.provenance(GroupSettings))
 
 
+def estimate_masses(table: T, model: str | PathLike[str] = "giants", **options: Any) -> T:
+    """The mass, and the age from it, of each star in a table, as the same kind of table.
+
+    `model` is the bundled `giants`, which needs APOGEE's `teff`, `logg`, `feh` and `alpha_m` and
+    uses `c_n` if given, or a path from `fit_masses`. The keywords are those for reading a table.
+    """
+    estimator = MassEstimator(
+        _source(table), _settings(MassOptions, options | {"mass_model": model})
+    )
+    return _row_for_row(table, pa.concat_tables(estimator.stars()), estimator.provenance())
+
+
+def fit_masses(table: Any, path: str | PathLike[str], **options: Any) -> dict[str, Any]:
+    """Train a mass model on a table and write it to `path`. Returns its scores on the test stars.
+
+    The keywords are the keys of a mass model in the config: `features`, `label`, `shap` and so on.
+    """
+    from starclock.mass_training import MassTrainingSet
+
+    model, _ = MassTrainingSet(
+        _source(table), _settings(MassModelSettings, options | {"table": ""})
+    ).model()
+    model.save(Path(path))
+    return dict(model.provenance.get("held_out", {}))
+
+
 def _is_instance(table: Any, module: str, kind: str) -> bool:
     return module in sys.modules and isinstance(table, getattr(sys.modules[module], kind))
 
 
-def _estimator(table: Any, options: dict[str, Any]) -> Estimator:
+def _source(table: Any) -> MemorySource:
     kinds = (
         ("pandas", "DataFrame"),
         ("astropy.table", "Table"),
@@ -70,9 +94,23 @@ def _estimator(table: Any, options: dict[str, Any]) -> Estimator:
     )
     if not any(_is_instance(table, *kind) for kind in kinds):
         raise TypeError(f"expected a pandas, astropy or Arrow table, not {type(table).__name__}")
+    return MemorySource(table)
+
+
+def _settings(kind: type[S], options: dict[str, Any]) -> S:
     values = {key: fspath(v) if isinstance(v, PathLike) else v for key, v in options.items()}
-    settings = validate(Options, values, "options")
-    return Estimator(MemorySource(table), settings)
+    return validate(kind, values, "options")
+
+
+def _estimator(table: Any, options: dict[str, Any]) -> Estimator:
+    return Estimator(_source(table), _settings(Options, options))
+
+
+def _row_for_row(given: Any, table: pa.Table, provenance: dict[str, Any]) -> Any:
+    result = _like(given, table, provenance)
+    if _is_instance(given, "pandas", "DataFrame"):
+        result.index = given.index
+    return result
 
 
 def _like(model: Any, table: pa.Table, provenance: dict[str, Any]) -> Any:

@@ -1,6 +1,5 @@
 """Reading a model's training tables, and choosing their stars (Weaver et al. 2024, section 2.1)."""
 
-import hashlib
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -15,9 +14,10 @@ import pyarrow as pa
 from starclock import bundled
 from starclock.catalogues.canonical import LIEW_RANGE, TEFF_RANGE, Layout
 from starclock.catalogues.reader import Reader
-from starclock.catalogues.settings import ReadSettings
+from starclock.catalogues.settings import ReadSettings, Wanted
 from starclock.config import TrainingData, TrainingTable
 from starclock.errors import StarclockError
+from starclock.files import file_digest
 from starclock.lithium.examples import Calibration
 from starclock.lithium.settings import GRID_TEFF_RANGE
 from starclock.lithium.stars import Stars
@@ -119,8 +119,7 @@ def _read(table: TrainingTable, inputs: tuple[str, ...]) -> tuple[pd.DataFrame, 
     reader = Reader(
         path,
         table.only(ReadSettings),
-        required=["age_myr"],
-        inputs=inputs,
+        Wanted(inputs=inputs, required=("age_myr",)),
         teff_range=GRID_TEFF_RANGE,
     )
     reader.check()
@@ -145,8 +144,11 @@ def _read(table: TrainingTable, inputs: tuple[str, ...]) -> tuple[pd.DataFrame, 
     reason = frame.status.mask(cuts["caution"], "caution")
     for name, cut in cuts.items():
         reason = reason.mask(cut & (reason == "ok"), name)
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
     dropped = dict(Counter(reason[reason != "ok"]))
-    record = {"name": path.name, "sha256": digest, "weight": table.weight, "dropped": dropped}
+    record = {
+        "name": path.name,
+        "sha256": file_digest(path),
+        "weight": table.weight,
+        "dropped": dropped,
+    }
     return frame[reason == "ok"], record

@@ -4,23 +4,26 @@ import argparse
 import logging
 import sys
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import MISSING, fields
 from importlib import import_module
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
 from starclock import __version__
-from starclock.config import Options
+from starclock.config import MassModelSettings, MassOptions, Options
 from starclock.errors import exit_status
+from starclock.startup import cache_compiled_code, spare_pandas
+
+_SPELLED_OTHERWISE = ("columns", "join", "table", "kind", "mass_model", "features")
 
 
-def _add_options(parser: argparse.ArgumentParser, *names: str) -> None:
-    """Add fields of `Options`, or all of them. `validation.validate` converts and checks values."""
-    for field in fields(Options):
-        if (names and field.name not in names) or field.name in ("columns", "join"):
+def _add_options(parser: argparse.ArgumentParser, *names: str, kind: type = Options) -> None:
+    """Add fields of `kind`, or all of them. `validation.validate` converts and checks values."""
+    for field in fields(kind):
+        if (names and field.name not in names) or field.name in _SPELLED_OTHERWISE:
             continue
         about = field.metadata["description"].replace("`", "").replace("%", "%%")
-        if field.default and field.default is not True:
+        if field.default not in (MISSING, None, False, (), ""):
             about += f" [{field.default}]"
         details: dict = {"default": argparse.SUPPRESS, "help": about}
         if field.type is bool:
@@ -37,6 +40,20 @@ def _add_columns(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--column", action="append", default=[], metavar="FIELD=COLUMN", help=about)
 
 
+def _add_table(parser: argparse.ArgumentParser) -> None:
+    """The arguments of a command that takes one table and writes another."""
+    add = parser.add_argument
+    add("input", type=Path, help="FITS, Parquet, CSV, ECSV, VizieR text or VOTable.")
+    add("-o", "--output", type=Path, required=True, help=".parquet, .fits, .csv or .ecsv.")
+    _add_columns(parser)
+    add("--join", metavar="FILE", dest="join_file", help="A table to join on a key.")
+    add("--join-key", metavar="COLUMN[=OTHER]", help="Its key; by default the id.")
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("starclock", description="Stellar ages for whole surveys.")
     parser.add_argument("--version", action="version", version=f"starclock {__version__}")
@@ -46,13 +63,7 @@ def _parser() -> argparse.ArgumentParser:
         return commands.add_parser(name, help=about, description=about, allow_abbrev=False)
 
     ages = command("ages", "Date every star in one table.")
-    ages.add_argument("input", type=Path, help="FITS, Parquet, CSV, ECSV, VizieR text or VOTable.")
-    ages.add_argument(
-        "-o", "--output", type=Path, required=True, help=".parquet, .fits, .csv or .ecsv."
-    )
-    _add_columns(ages)
-    ages.add_argument("--join", metavar="FILE", dest="join_file", help="A table to join on a key.")
-    ages.add_argument("--join-key", metavar="COLUMN[=OTHER]", help="Its key; by default the id.")
+    _add_table(ages)
     ages.add_argument("--groups-out", type=Path, help="Where to write the groups of --group-by.")
     ages.add_argument(
         "--plots", type=Path, metavar="DIR", help="Plot the first 50 groups or stars."
@@ -96,6 +107,20 @@ def _parser() -> argparse.ArgumentParser:
 
     command("eagles", "A drop-in for the EAGLES script.")
 
+    masses = command("masses", "Give every star in one table a mass, and an age from it.")
+    _add_table(masses)
+    masses.add_argument(
+        "--model", dest="mass_model", default="giants", help="A mass model's path [giants]"
+    )
+    _add_options(masses, kind=MassOptions)
+
+    fit = command("fit-masses", "Train a mass model on stars of known mass.")
+    fit.add_argument("table")
+    fit.add_argument("--features", type=_names, required=True, metavar="A,B,...")
+    fit.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL")
+    _add_columns(fit)
+    _add_options(fit, kind=MassModelSettings)
+
     inspect = command("inspect", "Show a file's tables and columns, and a config to read it.")
     inspect.add_argument("input", type=Path)
     _add_columns(inspect)
@@ -118,5 +143,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("starclock").setLevel(logging.INFO)
     arguments = words[1:] if words and words[0] in _OWN_ARGUMENTS else _parser().parse_args(words)
+    cache_compiled_code()
+    if words[0] in ("ages", "star", "masses") and not getattr(arguments, "plots", None):
+        spare_pandas()
     module = f"starclock.commands.{words[0].replace('-', '_')}"
     return exit_status(lambda: import_module(module).main(arguments))

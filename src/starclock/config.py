@@ -2,30 +2,49 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import Discriminator, Tag
 
 from starclock.catalogues.settings import ReadSettings
 from starclock.errors import StarclockError
 from starclock.lithium.settings import GridSettings, GroupSettings, StarSettings, TrainSettings
+from starclock.masses.settings import DiskSettings, ForestSettings
 from starclock.setting import Settings, required, setting
 
-BUNDLED_MODELS = ("ann", "analytic")
+BUNDLED_MODELS = ("ann", "analytic", "giants")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(GroupSettings, StarSettings, ReadSettings):
-    """How one table is read and dated, in the workflow, the command and Python alike."""
+class TableOptions(ReadSettings):
+    """How a table of stars to date is read."""
 
     repeats: Literal["keep", "first", "best", "mean"] = setting(
         "keep",
         "Rows with the same id: `keep` dates each; `first`, `best` (smallest error) and `mean` "
         "(weighted) date one, and give the others the status `repeat`.",
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class MassOptions(TableOptions):
+    """How one table is read and weighed, in the workflow, the command and Python alike."""
+
+    mass_model: str = setting("giants", "`giants`, a mass model's path, or a name under `models`.")
+    isochrones: str | None = setting(
+        None, "Official MIST `.iso` files (a glob), in place of the bundled grid."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(GroupSettings, StarSettings, TableOptions):
+    """The same for the lithium clock."""
+
     model: str = setting("ann", "`ann`, `analytic`, a model's path, or a name under `models`.")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Catalogue(Options):
+class Catalogue(MassOptions, Options):
     """A survey to date."""
 
     path: str | tuple[str, ...] = required("A file, a glob, or a list of them.")
@@ -35,7 +54,9 @@ class Catalogue(Options):
     plots: Literal["png", "pdf", "svg"] | None = setting(
         None, "Plot the first 50 groups, or stars, in this format: `png`, `pdf` or `svg`."
     )
-    clocks: tuple[Literal["lithium"], ...] = setting(("lithium",), "Clocks to run.", min_length=1)
+    clocks: tuple[Literal["lithium", "mass"], ...] = setting(
+        ("lithium",), "`lithium`, `mass` or both.", min_length=1
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,12 +115,51 @@ class Simulation(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
+class MassModelSettings(ForestSettings, ReadSettings):
+    """A mass model to train."""
+
+    table: str = required("Stars of known mass.")
+    kind: Literal["mass"] = setting("mass", "The clock that the model is for.")
+    credit: str = setting("", "Sources of the table, stored with the model.")
+    scale: str = setting("", "The survey whose scale the features are on, recorded in outputs.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DiskSimulation(DiskSettings):
+    """A table of simulated disk stars with known masses."""
+
+    kind: Literal["disk"] = required("`disk`.")
+    rows: int = required("Number of stars.", ge=1)
+    seed: int = setting(0, "Seed of the simulation.", ge=0)
+
+
+def _by_kind(special: str) -> Discriminator:
+    """Tells the one `special` kind of an entry from the usual ones."""
+
+    def tag(entry: Any) -> str:
+        kind = entry.get("kind") if isinstance(entry, dict) else getattr(entry, "kind", None)
+        return "[special]" if kind == special else "[usual]"
+
+    return Discriminator(tag)
+
+
+AnyModel = Annotated[
+    Annotated[Model, Tag("[usual]")] | Annotated[MassModelSettings, Tag("[special]")],
+    _by_kind("mass"),
+]
+AnySimulation = Annotated[
+    Annotated[Simulation, Tag("[usual]")] | Annotated[DiskSimulation, Tag("[special]")],
+    _by_kind("disk"),
+]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Config(Settings):
     """A whole config file."""
 
     catalogues: dict[str, Catalogue] = setting({}, "Surveys to date, by name.")
-    models: dict[str, Model] = setting({}, "Networks to train, by name.")
-    simulations: dict[str, Simulation] = setting(
+    models: dict[str, AnyModel] = setting({}, "Models to train, by name.")
+    simulations: dict[str, AnySimulation] = setting(
         {}, "Tables to simulate, by name; each is written to `results/simulated/<name>.parquet`."
     )
     shard_rows: int | None = setting(
@@ -114,7 +174,10 @@ class Config(Settings):
         for name in (*self.catalogues, *self.models, *self.simulations):
             if not re.fullmatch(r"\w[\w.+-]*", name):
                 raise StarclockError(f"the name {name!r} may hold only letters, digits and _ . + -")
-        if reserved := {"models", "simulated", "logs", "report.html"} & self.catalogues.keys():
+        if (
+            reserved := {"models", "simulated", "logs", "report.html", "mass_experiment"}
+            & self.catalogues.keys()
+        ):
             raise StarclockError(f"a catalogue cannot be named {reserved.pop()!r}; choose another")
         if reserved := set(BUNDLED_MODELS) & self.models.keys():
             raise StarclockError(f"{reserved.pop()!r} is a bundled model; give yours another name")

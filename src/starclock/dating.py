@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 
 from starclock.catalogues.cells import nullable, to_bool, to_floats
+from starclock.catalogues.results import age_columns
 from starclock.catalogues.schema import STARS, assemble, decode, encode
 from starclock.catalogues.statuses import STATUSES
 from starclock.lithium.model import LithiumModel
 from starclock.lithium.posterior import StarClock
-from starclock.lithium.settings import KINDS
 from starclock.lithium.stars import Stars
-from starclock.lithium.summary import QUANTILES, Summary
+from starclock.lithium.summary import Summary
 
 _ROWS_WITH_POSTERIORS = 8000
 
@@ -43,14 +43,7 @@ def is_outside(feh: np.ndarray, model: LithiumModel) -> np.ndarray:
 
 def summary_columns(summary: Summary[np.ndarray], dated: np.ndarray) -> dict[str, Any]:
     """The output columns of a `Summary`, empty where not `dated`."""
-    names = [f"log_age_p{round(100 * q):02}" for q in QUANTILES] + [
-        "age_myr",
-        "age_myr_lo",
-        "age_myr_hi",
-    ]
-    values = [*summary.quantiles, *summary.ages_myr]
-    return {name: nullable(v, dated) for name, v in zip(names, values, strict=True)} | {
-        "kind": encode(summary.kind * dated, KINDS, ~dated),
+    return age_columns(summary.quantiles, summary.ages_myr, summary.kind, dated) | {
         "multimodal": summary.multimodal & dated,
         "prior_dominated": summary.prior_dominated & dated,
     }

@@ -12,18 +12,45 @@ from pathlib import Path
 from starclock.errors import StarclockError
 
 
+def partial_name(path: Path) -> Path:
+    """A hidden sibling of `path` that belongs to this process."""
+    return path.with_name(f".partial-{os.getpid()}-{path.name}")
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a hidden sibling of `path` to write, and rename it to `path` if nothing is raised."""
+    """Yield `partial_name(path)` to write, and rename it to `path` if nothing is raised."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    for left_over in path.parent.glob(f".partial-*-{glob.escape(path.name)}"):
+        if _is_dead(left_over.name.split("-")[1]):
+            _remove(left_over)
+    partial = partial_name(path)
     try:
         yield partial
         partial.replace(path)
     finally:
-        if partial.is_dir():
-            shutil.rmtree(partial)
-        partial.unlink(missing_ok=True)
+        _remove(partial)
+
+
+def _is_dead(process: str) -> bool:
+    try:
+        os.kill(int(process), 0)
+    except (OSError, ValueError) as error:
+        return isinstance(error, ProcessLookupError)
+    return False
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def stamp(path: Path) -> str:
+    """Text that changes when a file does, even to an older copy."""
+    status = path.stat()
+    return f"{status.st_size} bytes at {status.st_mtime_ns}"
 
 
 def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -56,3 +83,9 @@ def find_files(pattern: str) -> list[Path]:
         return found
     hint = f"; for the files in a folder, write {path}/*" if path.is_dir() else ""
     raise StarclockError(f"no file matches {pattern}{hint}")
+
+
+def file_digest(path: Path) -> str:
+    """SHA-256 of a file."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,4 +1,4 @@
-"""Simulated tables for the demo and the benchmarks, drawn from the analytic model."""
+"""Simulated tables for the demo, the benchmarks and the mass experiment."""
 
 from collections.abc import Iterator
 
@@ -6,9 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from starclock.config import Simulation
+from starclock.config import DiskSimulation, Simulation
 from starclock.lithium.model import analytic_model
 from starclock.lithium.simulation import draw_log_ages, draw_stars
+from starclock.masses.disk import draw_disk
+from starclock.masses.isochrones import load_isochrones
 
 _BATCH_ROWS = 250_000
 _CLUSTER_LOG_AGES = np.linspace(6.2, 9.9, 50)
@@ -18,11 +20,15 @@ _LIMIT_SHARE, _DETECTION_LIMIT = 0.2, 20.0
 """This share of the spectra cannot measure a line below this many mÅ."""
 
 
-def simulate(settings: Simulation) -> Iterator[pa.Table]:
+def simulate(settings: Simulation | DiskSimulation) -> Iterator[pa.Table]:
     """Batches of input rows, with their true age."""
     for start in range(0, settings.rows, _BATCH_ROWS):
         rng = np.random.default_rng([settings.seed, start])
         count = min(_BATCH_ROWS, settings.rows - start)
+        ids = _named("simulated", np.arange(start, start + count))
+        if isinstance(settings, DiskSimulation):
+            yield pa.table({"id": ids, **draw_disk(count, settings, load_isochrones(), rng)})
+            continue
         if settings.kind == "calibration":
             cluster = rng.integers(len(_CLUSTER_LOG_AGES), size=count)
             log_age = _CLUSTER_LOG_AGES[cluster]
@@ -35,7 +41,7 @@ def simulate(settings: Simulation) -> Iterator[pa.Table]:
         stars = draw_stars(analytic_model(), log_age, rng, detection_limit=limit)
         yield pa.table(
             {
-                "id": _named("simulated", np.arange(start, start + count)),
+                "id": ids,
                 "teff": stars.teff,
                 "liew": stars.liew,
                 "liew_err": stars.liew_err,

@@ -1,66 +1,100 @@
 """The config, the plan that is made from it, and what all rules share."""
 
 import os
+import re
 import shlex
 import sys
 
 from starclock import StarclockError, bundled
 from starclock.validation import read_yaml
 from starclock.workflow.jobs import job
+from starclock.workflow.lock import lock_folder
 from starclock.workflow.plan import Plan
 
 # A `configfile:` line would merge the demo into a user's config.
 if not workflow.config_settings.configfiles and config.keys() <= {"shard_rows"}:
     config = read_yaml(bundled.ROOT / "config" / "config.yaml") | config
+EXPERIMENT = read_yaml(bundled.ROOT / "config" / "mass-experiment.yaml")
 
 SIMULATED = "results/simulated/{name}.parquet"
 MODEL = "results/models/{name}/model.npz"
+FOREST = "results/models/{name}/forests/{subset}.npz"
 TRIALS = "results/models/{name}/folds/trials-{trial}.parquet"
 HELD_OUT_GROUPS = "results/models/{name}/folds/groups-{fold}.parquet"
 HELD_OUT_STARS = "results/models/{name}/folds/stars-{fold}.parquet"
 VALIDATION = "results/models/{name}/validation"
-STARS = "results/{name}/shards/{shard}/stars.parquet"
-MERGED = "results/{name}/shards/{shard}/merged.parquet"
-DATASET = "results/{name}/ages"
+# A product is what a clock makes: ages or masses.
+STARS = "results/{name}/shards/{shard}/{product}-input.parquet"
+MERGED = "results/{name}/shards/{shard}/{product}-merged.parquet"
+RESULT = "results/{name}/shards/{shard}/{product}.parquet"
+DATASET = "results/{name}/{product}"
 GROUPS = "results/{name}/groups.parquet"
+P_COEVAL = "results/{name}/p_coeval.f32"
 PLOTS = "results/{name}/plots"
 EXPORT = "results/{name}/{table}.{suffix}"
 REPORT = "results/report.html"
-P_COEVAL = "results/{name}/p_coeval.f32"
 
 try:
-    PLAN = Plan(config, SIMULATED)
+    PLAN = Plan(config, SIMULATED, on_request=EXPERIMENT)
+    if workflow.is_main_process and not workflow.output_settings.dryrun:
+        LOCK = lock_folder()
+        for path in PLAN.discard_damaged(DATASET, RESULT):
+            print(f"{path} was damaged, and will be made again", file=sys.stderr)
 except (StarclockError, OSError) as error:
     print(f"starclock: error: {error}", file=sys.stderr, flush=True)
     os._exit(1)  # Snakemake would wrap an exception, SystemExit too, in a traceback
 
 CATALOGUES, MODELS = PLAN.config.catalogues, PLAN.config.models
-REPORTED = [
-    *expand(MODEL, name=MODELS),
-    *expand(VALIDATION, name=[name for name, model in MODELS.items() if model.folds]),
-    *expand(DATASET, name=CATALOGUES),
-    *expand(GROUPS, name=[name for name, c in CATALOGUES.items() if c.group_by]),
-]
-RESULTS = [
-    *expand(SIMULATED, name=PLAN.config.simulations),
-    *REPORTED,
-    *expand(PLOTS, name=[name for name, c in CATALOGUES.items() if c.plots]),
-    *(
-        EXPORT.format(name=name, table=table, suffix=suffix)
-        for name, c in CATALOGUES.items()
-        for table in (["ages", "groups"] if c.group_by else ["ages"])
-        for suffix in c.exports
-    ),
-    *([REPORT] if REPORTED else []),
-]
 STEP = f"{shlex.quote(sys.executable)} -P -m starclock.workflow"
 
 
 wildcard_constraints:
     name="[^/]+",
     shard="[0-9a-f]+",
-    table="ages|groups",
+    product="ages|masses",
+    table="ages|masses|groups",
     suffix="fits|csv|ecsv",
+
+
+def tables_of(name):
+    """The paths of a catalogue's results, by table."""
+    tables = {p: DATASET.format(name=name, product=p) for p in PLAN.catalogues[name].products}
+    return tables | ({"groups": GROUPS.format(name=name)} if PLAN.catalogues[name].grouped else {})
+
+
+def validation_of(name):
+    return VALIDATION.format(name=name) if PLAN.models[name].is_validated else None
+
+
+def reported():
+    return [
+        *expand(MODEL, name=MODELS),
+        *filter(None, map(validation_of, MODELS)),
+        *(path for name in CATALOGUES for path in tables_of(name).values()),
+    ]
+
+
+def results():
+    return [
+        *expand(SIMULATED, name=PLAN.config.simulations),
+        *reported(),
+        *expand(PLOTS, name=[n for n, c in CATALOGUES.items() if c.plots and "lithium" in c.clocks]),
+        *(
+            path
+            for name, catalogue in CATALOGUES.items()
+            for path in expand(EXPORT, name=name, table=tables_of(name), suffix=catalogue.exports)
+        ),
+        *([REPORT] if reported() else []),
+    ]
+
+
+def report_job():
+    used = {name: {p: c.model_of(p) for p in c.products} for name, c in PLAN.catalogues.items()}
+    models = {model: (p, model, None) for by_product in used.values() for p, model in by_product.items()}
+    for name, model in MODELS.items():
+        product = "masses" if model.kind == "mass" else "ages"
+        models[name] = (product, MODEL.format(name=name), validation_of(name))
+    return job("page", catalogues={n: (tables_of(n), used[n]) for n in CATALOGUES}, models=models)
 
 
 def as_inputs(paths):
@@ -72,38 +106,37 @@ def training_tables(wildcards):
     return as_inputs(PLAN.models[wildcards.name].tables)
 
 
+def source_files(wildcards):
+    return as_inputs(piece.path for piece in PLAN.catalogues[wildcards.name].shards[wildcards.shard])
+
+
+def models_of(kind):
+    """A pattern for the names of the models of one kind."""
+    names = [name for name, plan in PLAN.models.items() if plan.model.kind == kind]
+    return "|".join(map(re.escape, names)) or "/"
+
+
 def each(pattern, wildcard, attribute):
     """The files of `pattern` for each value that a model's plan lists."""
     return lambda w: expand(pattern, name=w.name, **{wildcard: getattr(PLAN.models[w.name], attribute)})
 
 
-def source_files(wildcards):
-    return as_inputs(piece.path for piece in PLAN.catalogues[wildcards.name].shards[wildcards.shard])
+def each_shard(pattern, wildcards, product):
+    shards = PLAN.catalogues[wildcards.name].shards
+    return expand(pattern, name=wildcards.name, shard=shards, product=product)
 
 
-def trained_model(wildcards):
-    return expand(MODEL, name=PLAN.catalogues[wildcards.name].trained)
+def trained_model(product):
+    def files(wildcards):
+        name = PLAN.catalogues[wildcards.name].model_of(product)
+        return MODEL.format(name=name) if name in MODELS else []
+
+    return files
 
 
 def if_grouped(pattern):
-    return lambda w: pattern.format(name=w.name) if CATALOGUES[w.name].group_by else []
-
-
-def each_shard(pattern):
-    return lambda w: expand(pattern, name=w.name, shard=PLAN.catalogues[w.name].shards)
+    return lambda w: pattern.format(name=w.name) if PLAN.catalogues[w.name].grouped else []
 
 
 def stars_to_date(wildcards):
     return STARS if CATALOGUES[wildcards.name].repeats == "keep" else MERGED
-
-
-def report_job():
-    catalogues = {
-        name: (DATASET.format(name=name), c.group_by and GROUPS.format(name=name), c.model)
-        for name, c in CATALOGUES.items()
-    }
-    models = {c.model: (c.model, None) for c in CATALOGUES.values()} | {
-        name: (MODEL.format(name=name), VALIDATION.format(name=name) if model.folds else None)
-        for name, model in MODELS.items()
-    }
-    return job("page", catalogues=catalogues, models=models)

@@ -8,7 +8,7 @@ rule try_settings:
     params:
         job=lambda wildcards: PLAN.models[wildcards.name].search_job(wildcards.trial),
     shell:
-        "{STEP} search {threads} {log:q} {params.job:q} --trials {output.trials:q}"
+        "{STEP} model_steps.search {threads} {log:q} {params.job:q} --trials {output.trials:q}"
 
 
 rule hold_out:
@@ -23,7 +23,7 @@ rule hold_out:
     params:
         job=lambda wildcards: PLAN.models[wildcards.name].hold_out_job(wildcards.fold),
     shell:
-        "{STEP} hold_out {threads} {log:q} {params.job:q} --trials {input.trials:q}"
+        "{STEP} model_steps.hold_out {threads} {log:q} {params.job:q} --trials {input.trials:q}"
         " --groups {output.groups:q} --stars {output.stars:q}"
 
 
@@ -40,7 +40,7 @@ rule train_network:
         job=lambda wildcards: PLAN.models[wildcards.name].train_job(),
     priority: 10
     shell:
-        "{STEP} train {threads} {log:q} {params.job:q} --trials {input.trials:q}"
+        "{STEP} model_steps.train {threads} {log:q} {params.job:q} --trials {input.trials:q}"
         " --network {output.network:q} --history {output.history:q}"
 
 
@@ -54,10 +54,12 @@ rule build_grid:
         "results/logs/build_grid/{name}.log",
     params:
         job=lambda wildcards: PLAN.models[wildcards.name].grid_job(),
+    wildcard_constraints:
+        name=models_of("lithium"),
     threads: 8
     priority: 10
     shell:
-        "{STEP} grid {threads} {log:q} {params.job:q} --network {input.network:q}"
+        "{STEP} model_steps.grid {threads} {log:q} {params.job:q} --network {input.network:q}"
         " --groups {input.groups:q} --model {output.model:q}"
 
 
@@ -73,7 +75,9 @@ rule report_validation:
         "results/logs/report_validation/{name}.log",
     params:
         job=lambda wildcards: PLAN.models[wildcards.name].report_job(),
+    wildcard_constraints:
+        name=models_of("lithium"),
     shell:
-        "{STEP} report {threads} {log:q} {params.job:q} --model {input.model:q}"
+        "{STEP} model_steps.report {threads} {log:q} {params.job:q} --model {input.model:q}"
         " --groups {input.groups:q} --stars {input.stars:q} --trials {input.trials:q}"
         " --folder {output.folder:q}"

@@ -1,8 +1,8 @@
 rule plot_results:
     input:
-        dataset=DATASET,
+        dataset=DATASET.replace("{product}", "ages"),
         groups=if_grouped(GROUPS),
-        trained=trained_model,
+        trained=trained_model("ages"),
     output:
         plots=directory(PLOTS),
     log:
@@ -10,13 +10,13 @@ rule plot_results:
     params:
         job=lambda wildcards: PLAN.catalogues[wildcards.name].plot_job(),
     shell:
-        "{STEP} plot {threads} {log:q} {params.job:q} --dataset {input.dataset:q}"
+        "{STEP} steps.plot {threads} {log:q} {params.job:q} --dataset {input.dataset:q}"
         " --groups {input.groups:q} --trained {input.trained:q} --plots {output.plots:q}"
 
 
 rule export_table:
     input:
-        table=lambda wildcards: (DATASET if wildcards.table == "ages" else GROUPS).format(**wildcards),
+        table=lambda wildcards: tables_of(wildcards.name)[wildcards.table],
     output:
         exported=EXPORT,
     log:
@@ -24,13 +24,13 @@ rule export_table:
     params:
         job=job("export"),
     shell:
-        "{STEP} export {threads} {log:q} {params.job:q} --table {input.table:q}"
+        "{STEP} steps.export {threads} {log:q} {params.job:q} --table {input.table:q}"
         " --exported {output.exported:q}"
 
 
 rule write_report:
     input:
-        REPORTED,
+        reported(),
     output:
         report=REPORT,
     log:
@@ -38,4 +38,4 @@ rule write_report:
     params:
         job=report_job(),
     shell:
-        "{STEP} page {threads} {log:q} {params.job:q} --report {output.report:q}"
+        "{STEP} steps.page {threads} {log:q} {params.job:q} --report {output.report:q}"

@@ -6,4 +6,4 @@ rule simulate_table:
     params:
         job=lambda wildcards: PLAN.simulate_job(wildcards.name),
     shell:
-        "{STEP} simulate {threads} {log:q} {params.job:q} --table {output.table:q}"
+        "{STEP} steps.simulate {threads} {log:q} {params.job:q} --table {output.table:q}"

@@ -127,7 +127,7 @@ class Converter:
             columns["teff_from_colour"] = ~(teff > 0) & ~np.isnan(estimate)
             np.copyto(teff, estimate, where=columns["teff_from_colour"])
         liew, error, flag, blend = self._lithium(raw)
-        malformed = self._marked(raw, MALFORMED)
+        malformed = self.marked(raw, MALFORMED)
         teff[malformed] = liew[malformed] = np.nan
 
         measured = ~np.isnan(liew)
@@ -141,11 +141,7 @@ class Converter:
         if cool := self.preset.pseudo_continuum:
             is_limit |= (teff < cool.teff_below) & (liew < cool.liew_below)
 
-        rows = pa.array(np.arange(first_row, first_row + len(raw)))
         columns |= {
-            "id": self._ids(raw, rows),
-            "source_file": encode(np.zeros(len(raw), np.int32), [self.name]),
-            "source_row": rows,
             "teff": cells.nullable(teff),
             "liew": cells.nullable(liew),
             "liew_err": cells.nullable(error),
@@ -155,33 +151,55 @@ class Converter:
         }
         for field in layout.optional:
             columns[field] = (
-                cells.nullable(values[field]) if field in values else self._labels(raw, field)
+                cells.nullable(values[field]) if field in values else self.labels(raw, field)
             )
+        return assemble(STARS, columns | self.common(raw, first_row, layout, STARS))
+
+    def common(
+        self, raw: pa.Table, first_row: int, layout: Layout, schema: pa.Schema
+    ) -> dict[str, pa.Array]:
+        """The columns that say which row a star is, and the carried ones."""
+        rows = pa.array(np.arange(first_row, first_row + len(raw)))
+        source = encode(np.zeros(len(raw), np.int32), [self.name])
+        columns = {"id": self._ids(raw, rows), "source_file": source, "source_row": rows}
         for name in filter(layout.carried.get, self.settings.carry):
-            is_taken = name.casefold() in {*STARS.names, *layout.optional}
+            is_taken = name.casefold() in {*schema.names, *layout.optional}
             column = carried.as_kind(
                 cells.plain(raw[self.mapping.carried[name]]), layout.carried[name]
             )
             columns[f"input_{name}" if is_taken else name] = column
-        return assemble(STARS, columns)
+        return columns
+
+    def status(
+        self, raw: pa.Table, unmatched: np.ndarray, faults: dict[str, np.ndarray]
+    ) -> pa.Array:
+        """Each row's first fault: one of the row itself, or else one of the clock's `faults`."""
+        tests = {
+            reason: ~np.all([test.passes(raw) for test in tests], axis=0)
+            for reason, tests in self.mapping.tests.items()
+            if tests
+        }
+        reasons = {
+            "malformed_row": self.marked(raw, MALFORMED),
+            "unmatched": unmatched,
+            **tests,
+            **faults,
+        }
+        status = np.zeros(len(raw), np.int32)
+        for reason in reversed(reasons):
+            status[reasons[reason]] = list(STATUSES).index(reason)
+        return encode(status, list(STATUSES))
 
     def _status(self, raw: pa.Table, values: dict[str, np.ndarray], lithium: Lithium) -> pa.Array:
         teff, logg, teff_err = values["teff"], values["logg"], values["teff_err"]
         liew, error, flag, _ = lithium
         fields, first = self.mapping.fields, self.mapping.measurements[0].liew
         no_teff, no_liew = np.isnan(teff), np.isnan(liew)
-        reasons = {
-            "malformed_row": self._marked(raw, MALFORMED),
-            "unmatched": (no_liew & self._marked(raw, UNMATCHED + first))
-            | (
-                no_teff
-                & self._marked(raw, UNMATCHED + fields.get("teff", fields.get("colour", "")))
-            ),
-            **{
-                reason: ~np.all([test.passes(raw) for test in tests], axis=0)
-                for reason, tests in self.mapping.tests.items()
-                if tests
-            },
+        unmatched = no_liew & self.marked(raw, UNMATCHED + first)
+        unmatched |= no_teff & self.marked(
+            raw, UNMATCHED + fields.get("teff", fields.get("colour", ""))
+        )
+        faults = {
             "missing_teff": no_teff,
             "missing_liew": no_liew,
             "teff_out_of_range": (teff < self.teff_range[0]) | (teff > self.teff_range[1]),
@@ -195,10 +213,7 @@ class Converter:
             "invalid_limit": (flag != 0) & (flag != 1),
             "liew_out_of_range": (liew + error < LIEW_RANGE[0]) | (liew - error > LIEW_RANGE[1]),
         }
-        status = np.zeros(len(raw), np.int32)
-        for reason in reversed(reasons):
-            status[reasons[reason]] = list(STATUSES).index(reason)
-        return encode(status, list(STATUSES))
+        return self.status(raw, unmatched, faults)
 
     def _lithium(self, raw: pa.Table) -> Lithium:
         """In each row, the first measurement that has a value."""
@@ -209,12 +224,14 @@ class Converter:
         return best
 
     @staticmethod
-    def _marked(raw: pa.Table, column: str) -> np.ndarray:
+    def marked(raw: pa.Table, column: str) -> np.ndarray:
+        """A boolean column that the source may have added."""
         return (
             cells.to_bool(raw[column]) if column in raw.column_names else np.zeros(len(raw), bool)
         )
 
-    def _labels(self, raw: pa.Table, field: str) -> pa.Array:
+    def labels(self, raw: pa.Table, field: str) -> pa.Array:
+        """A field of text with few distinct values."""
         column = self.mapping.fields.get(field)
         return cells.labels(cells.plain(raw[column])) if column else pa.nulls(len(raw), LABEL)
 

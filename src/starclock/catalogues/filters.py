@@ -29,6 +29,8 @@ class Test(NamedTuple):
     column: str
     sign: str
     value: float | str
+    mask: int = 0
+    """If not 0, only these bits of the column are compared, as in `FLAGS & 12 == 0`."""
 
     @classmethod
     def parse(cls, text: str) -> "Test":
@@ -39,7 +41,12 @@ class Test(NamedTuple):
         column, sign, value = match.groups()
         value = {"true": "1", "false": "0"}.get(value.lower(), value)
         if re.fullmatch(r"[+-]?(\d{1,15}(\.\d*)?|\.\d+)([eE][+-]?\d+)?", value):
-            return cls(column, sign, float(value))
+            bits = re.fullmatch(r"(.+?)\s*&\s*(\d{1,18})", column)
+            return (
+                cls(bits[1], sign, float(value), int(bits[2]))
+                if bits
+                else cls(column, sign, float(value))
+            )
         if sign not in ("==", "=", "!="):
             raise StarclockError(f"the test {text!r} needs a number after {sign}")
         return cls(column, sign, value.strip("'\""))
@@ -54,5 +61,12 @@ class Test(NamedTuple):
         if pa.types.is_string(column.type) and np.isnan(values).any():
             for word, number in (("true", 1), ("false", 0)):
                 values[cells.to_bool(pc.equal(pc.ascii_lower(column), word))] = number
+        if self.mask:
+            whole = (
+                column.fill_null(0).to_numpy()
+                if pa.types.is_integer(column.type)
+                else np.nan_to_num(values)
+            )
+            values = np.where(np.isnan(values), np.nan, whole.astype(np.int64) & self.mask)
         value = float(np.float32(self.value)) if column.type == pa.float32() else self.value
         return np.asarray(_OPERATORS[self.sign](values, value))

@@ -1,16 +1,18 @@
 """Which of a table's columns holds each field, and in which unit."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 
 from starclock.catalogues.filters import Test
-from starclock.catalogues.settings import FIELDS, Join, Measurement, Preset, ReadSettings
+from starclock.catalogues.settings import Join, Measurement, Preset, ReadSettings, Wanted
 from starclock.catalogues.sources.base import find_column, name_key, split_unit
 from starclock.errors import StarclockError
 
 _MEASURED: tuple[str, ...] = ("liew", "liew_err", "liew_is_limit")
-_ALSO_KNOWN_AS: dict[str, tuple[str, ...]] = {"feh": ("[Fe/H]", "__Fe_H_", "fe_h")}
+_ALSO_KNOWN_AS: dict[str, tuple[str, ...]] = {
+    "feh": ("[Fe/H]", "__Fe_H_", "fe_h"),
+    "logg": ("log_g", "logg_seis"),
+}
 _ONLY_IF_MAPPED: tuple[str, ...] = ("gamma",)
 """A column called gamma is as often a velocity as Gaia-ESO's gravity index."""
 
@@ -77,25 +79,20 @@ def join_key(join: Join, units: dict[str, str], settings: ReadSettings, preset: 
     raise StarclockError(f"no column {' or '.join(names)} to join on; name it as the join's key")
 
 
-def key_columns(settings: ReadSettings, preset: Preset) -> frozenset[str]:
-    """`name_key`s of the temperature and the equivalent width, which mark a table of stars."""
-    names = [
-        *_candidates("teff", settings, preset),
-        *(_candidates("colour", settings, preset) if settings.colour else []),
-        *(m.liew for m in _measurements(settings, preset)),
-    ]
+def key_columns(settings: ReadSettings, preset: Preset, wanted: Wanted) -> frozenset[str]:
+    """`name_key`s of the columns that mark a table of stars."""
+    fields = wanted.features or ("teff", *["colour"] * bool(settings.colour))
+    names = [name for field in fields for name in _candidates(field, settings, preset)]
+    if not wanted.features:
+        names += [measurement.liew for measurement in _measurements(settings, preset)]
     return frozenset(map(name_key, names))
 
 
 def resolve(
-    units: dict[str, str],
-    settings: ReadSettings,
-    preset: Preset,
-    required: Iterable[str],
-    inputs: Iterable[str],
+    units: dict[str, str], settings: ReadSettings, preset: Preset, wanted: Wanted
 ) -> Mapping:
     """Find each field among the columns of `units`. A column that the user named must exist."""
-    columns, known = list(units), list(dict.fromkeys([*FIELDS, *inputs]))
+    columns, known = list(units), wanted.fields
     for field in settings.columns.keys() - known:
         raise StarclockError(f"columns.{field} is not a field; the fields are {', '.join(known)}")
     named = {field: name for field, name in settings.columns.items() if name}
@@ -111,14 +108,26 @@ def resolve(
     fields: dict[str, str] = {}
     for field in known:
         candidates = [named[field]] if field in named else _candidates(field, settings, preset)
+        if (
+            field.removeprefix("e_") in wanted.features
+            and field.startswith("e_")
+            and field not in settings.columns
+        ):
+            stems = [split_unit(fields.get(field[2:], field[2:]))[0], field[2:]]
+            candidates += [name for stem in stems for name in (f"e_{stem}", f"{stem}_err")]
         if field not in _MEASURED and (found := find_column(candidates, columns)):
             fields[field] = found
-        elif field in ("colour" if settings.colour else "teff", *required):
-            raise _missing(field, candidates, columns)
+    required = [
+        *wanted.required,
+        *([] if wanted.features else ["colour" if settings.colour else "teff"]),
+    ]
+    for field in required:
+        if field not in fields and not (field == "c_n" and {"c_fe", "n_fe"} <= fields.keys()):
+            raise _missing(field, _candidates(field, settings, preset), columns)
 
-    options = _measurements(settings, preset)
+    options = [] if wanted.features else _measurements(settings, preset)
     measurements = [m for option in options if (m := _spelled(option, settings, columns))]
-    if not measurements:
+    if options and not measurements:
         raise _missing("liew", [option.liew for option in options], columns)
 
     liew_units = {}
@@ -130,7 +139,11 @@ def resolve(
             declared = units[name] or split_unit(name)[1]
             unit = declared if milliangstroms_in(declared) else unit
             liew_units[name] = settings.liew_unit or preset.liew_unit or unit
-    if settings.fe_blend and all(measurement.deblended for measurement in measurements):
+    if (
+        settings.fe_blend
+        and measurements
+        and all(measurement.deblended for measurement in measurements)
+    ):
         raise StarclockError(f"{measurements[0].liew} is already deblended; leave out fe_blend")
 
     def spelled(name: str, key: str) -> str:
@@ -140,13 +153,13 @@ def resolve(
 
     quality = [Test.parse(text) for text in preset.quality]
     untested = [test.column for test in quality if not find_column([test.column], columns)]
-    wanted = {
+    by_status = {
         "filtered": map(Test.parse, settings.keep),
         "bad_quality": (test for test in quality if test.column not in untested),
     }
     tests = {
         reason: [test._replace(column=spelled(test.column, "keep")) for test in these]
-        for reason, these in wanted.items()
+        for reason, these in by_status.items()
     }
     carried = {name: spelled(name, "carry") for name in settings.carry}
     return Mapping(fields, measurements, liew_units, tests, untested, carried)

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from starclock import __version__
-from starclock.catalogues.schema import FORMAT_VERSION, LABEL, STARS, field_of
+from starclock.catalogues.schema import FORMAT_VERSION, GROUPS, LABEL, MASSES, STARS, field_of
 from starclock.catalogues.sources.base import BATCH_ROWS
 from starclock.files import atomic
 
@@ -85,11 +85,20 @@ def write_parquet(path: Path, tables: Iterable[pa.Table], provenance: dict[str, 
 
 
 def read_parquet(
-    path: Path, columns: list[str] | None = None, known: pa.Schema = STARS
+    path: Path, columns: list[str] | None = None, known: pa.Schema | None = None
 ) -> Iterator[pa.Table]:
-    """The batches of a file that `write_parquet` wrote, with their `known` types; at least one."""
+    """The batches of a file that `write_parquet` wrote, with their types; at least one."""
     stored = pq.read_schema(path)
-    schema = pa.schema([field_of(known, n, stored.field(n).type) for n in columns or stored.names])
+    known = known or (
+        GROUPS if "id" not in stored.names else STARS if "liew" in stored.names else MASSES
+    )
+    schema = pa.schema(
+        [
+            field_of(known, n, stored.field(n).type)
+            for n in columns or stored.names
+            if n in stored.names
+        ]
+    )
     labels = [field.name for field in schema if field.type == LABEL]
     with pq.ParquetFile(path, read_dictionary=labels, pre_buffer=False) as file:
         if not file.metadata.num_rows:
@@ -105,6 +114,13 @@ def read_provenance(path: Path) -> dict[str, str]:
     return {
         k.removeprefix("starclock."): v.decode() for k, v in pairs if k.startswith("starclock.")
     }
+
+
+def read_origin(shards: list[Path]) -> dict[str, Any]:
+    """How some shards were read, and from which files."""
+    records = list(map(read_provenance, shards))
+    files = dict.fromkeys(name for record in records for name in json.loads(record["input_files"]))
+    return {"read": json.loads(records[0]["read"]), "input_files": list(files)}
 
 
 def _votable(schema: pa.Schema) -> str:

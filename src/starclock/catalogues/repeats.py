@@ -12,7 +12,7 @@ from starclock.catalogues.schema import decode, encode
 from starclock.catalogues.statuses import STATUSES
 
 COLUMNS = ["id", "teff", "liew", "liew_err", "liew_is_limit", "error_assumed", "status"]
-"""What `everything` must give."""
+"""What is used of `everything`."""
 
 
 def merge_repeats(
@@ -25,20 +25,23 @@ def merge_repeats(
 
     They begin at `first_row` of the catalogue, which `everything` reads once for each million rows.
     The rule `first` keeps the first usable row and `best` the most precise; `mean` keeps that one
-    too, with the weighted mean of all the star's detections.
+    too, with the weighted mean of all the star's detections. Without lithium, all mean `first`.
     """
     for chunk in chunks(batches):
         ids = pa.concat_tables(chunk)["id"].combine_chunks().dictionary_encode()
         count = len(ids.dictionary)
         found = matching(ids.dictionary, _usable(everything()), "id")
-        index, is_limit = found["id"].to_numpy(), to_bool(found["liew_is_limit"])
-        liew, error = to_floats(found["liew"]), to_floats(found["liew_err"])
-        score = badness(liew, np.where(to_bool(found["error_assumed"]), np.nan, error), is_limit)
-        best = lowest(index, score * (rule != "first"), count)
+        index, score = found["id"].to_numpy(), np.zeros(len(found))
+        has_lithium = "liew" in found.column_names
+        if has_lithium and rule != "first":
+            is_limit, error = to_bool(found["liew_is_limit"]), to_floats(found["liew_err"])
+            given = np.where(to_bool(found["error_assumed"]), np.nan, error)
+            score = badness(to_floats(found["liew"]), given, is_limit)
+        best = lowest(index, score, count)
         kept_row = np.append(found["row"].to_numpy(), -1)[best]
 
         means: dict[str, np.ndarray] = {}
-        if rule == "mean":
+        if has_lithium and rule == "mean":
             weight = ~is_limit / np.maximum(error, 0.1) ** 2
             total = np.bincount(index, weight, count)
             total[np.bincount(index, ~is_limit, count) < 2] = np.nan
@@ -67,6 +70,8 @@ def _usable(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
     row = 0
     for table in tables:
         usable = decode(table["status"], list(STATUSES)) == 0
-        numbered = table.select(COLUMNS[:-1]).append_column("row", [row + np.arange(len(table))])
+        numbered = table.select([n for n in COLUMNS[:-1] if n in table.column_names]).append_column(
+            "row", [row + np.arange(len(table))]
+        )
         yield numbered.filter(usable)
         row += len(table)

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 FORMAT_VERSION = 1
+PERCENTILES = (5, 16, 50, 84, 95)
 
 LABEL = pa.dictionary(pa.int32(), pa.string())
 """Text with few distinct values. Files and the Python functions give it as plain text."""
@@ -44,7 +45,7 @@ def _ages(suffix: str = "", note: str = "") -> list[pa.Field]:
                 f"Percentile {percent} of log10(age/yr){note}.",
                 ucd="time.age",
             )
-            for percent in (5, 16, 50, 84, 95)
+            for percent in PERCENTILES
         ),
     ]
 
@@ -120,6 +121,38 @@ GROUPS = pa.schema(
             ucd="stat.fit.chi2",
         ),
         _POSTERIOR,
+    ]
+)
+MASSES = pa.schema(
+    [
+        *map(
+            STARS.field,
+            ("id", "source_file", "source_row", "group", "ra", "dec", "teff", "logg", "feh"),
+        ),
+        _STATUS,
+        _column("mass_mode", pa.float32(), "The most probable mass.", "solMass", "phys.mass"),
+        _column(
+            "mass_mean", pa.float32(), "The forest's mean, less its bias.", "solMass", "phys.mass"
+        ),
+        *(
+            _column(
+                f"mass_p{p:02}",
+                pa.float32(),
+                f"Percentile {p} of the mass.",
+                "solMass",
+                "phys.mass",
+            )
+            for p in PERCENTILES
+        ),
+        *_RESULT[:-3],
+        _flag("outside_training", "A feature is outside the range that the model was trained on."),
+        _column(
+            "shap_base",
+            pa.float32(),
+            "The mass predicted from no features.",
+            "solMass",
+            "phys.mass",
+        ),
     ]
 )
 ISOCHRONES = pa.schema(

@@ -27,6 +27,34 @@ FIELDS = (
 LiewUnit = Literal["mA", "A", "pm"]
 
 
+OBSERVED = ("teff", "logg", "feh")
+"""What turns a mass into an age, whether or not the mass model uses them."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wanted:
+    """What a model takes from a table: lithium with any extra `inputs`, or else `features`."""
+
+    inputs: tuple[str, ...] = ()
+    features: tuple[str, ...] = ()
+    required: tuple[str, ...] = ()
+    """Fields that the table must have."""
+
+    @property
+    def numbers(self) -> tuple[str, ...]:
+        """The numeric fields that are read for the model, and are null if the table lacks them."""
+        if not self.features:
+            return self.inputs
+        ratios = ("c_fe", "n_fe") if "c_n" in self.features else ()
+        errors = (f"e_{name}" for name in self.features)
+        return tuple(dict.fromkeys([*self.features, *errors, *OBSERVED, *ratios]))
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """Every field that can be mapped to a column."""
+        return tuple(dict.fromkeys([*FIELDS, *self.numbers]))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Join(Settings):
     """A second table, whose columns are added to the rows that have the same key."""

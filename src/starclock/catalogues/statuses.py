@@ -7,7 +7,7 @@ _STAR_STATUSES = {
         "Look for a stray separator or quote in it.",
     ),
     "unmatched": (
-        "The joined table, which holds its lithium or temperature, has no row with its key.",
+        "The joined table, which holds a value that it needs, has no row with its key.",
         "Check that both tables spell the key alike.",
     ),
     "filtered": ("It fails a test under `keep`.", "Loosen the test if you want these rows."),
@@ -23,13 +23,17 @@ _STAR_STATUSES = {
         "No equivalent width, or one that is not a number.",
         "Give non-detections as upper limits; leaving them out biases a sample young.",
     ),
+    "missing_feature": (
+        "It lacks a feature that the mass model needs.",
+        "Train a model that has that feature under `optional_features`.",
+    ),
     "teff_out_of_range": (
         "Outside 3000 to 6500 K.",
         "Lithium is not calibrated there. List null markers under `null_values`.",
     ),
     "giant": (
         "log g < 3.4 (< 2.5 up to 4000 K); without log g, gamma > 1.01 below 5400 K.",
-        "Lithium does not date giants.",
+        "Lithium does not date giants; the mass clock does.",
     ),
     "invalid_error": (
         "`liew_err` is outside 0 to 300 mÅ, or `teff_err` outside 0 to 1000 K.",

@@ -8,7 +8,7 @@ import pyarrow as pa
 from starclock.catalogues.canonical import TEFF_RANGE
 from starclock.catalogues.export import check_suffix, write_table
 from starclock.catalogues.sources.memory import MemorySource
-from starclock.commands import model_inputs, options_of, steps
+from starclock.commands import input_files, options_of, steps
 from starclock.estimator import Estimator
 from starclock.files import refuse_overwrite
 from starclock.lithium.settings import StarSettings
@@ -28,7 +28,7 @@ def main(arguments: Namespace) -> None:
     """Date a made-up star at each node."""
     options = options_of(arguments)
     check_suffix(arguments.output)
-    refuse_overwrite([arguments.output], model_inputs(options.model))
+    refuse_overwrite([arguments.output], input_files(None, options, options.model))
     axes = steps(*TEFF_RANGE, arguments.teff_step), steps(*_LIEW_RANGE, arguments.liew_step)
     teff, liew = (axis.ravel() for axis in np.meshgrid(*axes, indexing="ij"))
     table = pa.table(

@@ -9,10 +9,10 @@ from tempfile import TemporaryDirectory
 
 from starclock.catalogues.counts import counting, describe_counts
 from starclock.catalogues.export import check_suffix, write_table
-from starclock.commands import model_inputs, options_of
+from starclock.commands import input_files, options_of
 from starclock.errors import StarclockError
 from starclock.estimator import Estimator
-from starclock.files import atomic, find_files, refuse_overwrite
+from starclock.files import atomic, refuse_overwrite
 from starclock.lithium.settings import GroupSettings, StarSettings
 
 log = logging.getLogger("starclock")
@@ -26,9 +26,8 @@ def main(arguments: Namespace) -> None:
         check_suffix(groups_out)
         if not options.group_by:
             raise StarclockError("--groups-out needs --group-by COLUMN")
-    joined = [path for join in options.join for path in find_files(join.path)]
     refuse_overwrite(
-        filter(None, [output, groups_out]), [arguments.input, *joined, *model_inputs(options.model)]
+        filter(None, [output, groups_out]), input_files(arguments.input, options, options.model)
     )
     estimator = Estimator(arguments.input, options)
     plots = None

@@ -12,7 +12,7 @@ from starclock.catalogues.counts import counting, describe_counts
 from starclock.catalogues.filters import Test
 from starclock.catalogues.presets import bundled_presets, load_preset
 from starclock.catalogues.reader import Reader
-from starclock.catalogues.settings import ReadSettings
+from starclock.catalogues.settings import ReadSettings, Wanted
 from starclock.catalogues.sources import open_source, reading
 from starclock.catalogues.sources.base import Span, find_column
 from starclock.commands import options_of
@@ -31,7 +31,9 @@ def main(arguments: Namespace) -> None:
     path, settings = arguments.input, options_of(arguments).only(ReadSettings)
     with reading(str(path)):
         preset = load_preset(settings.preset)
-        source = open_source(path, mapping.key_columns(settings, preset), settings.hdu, preset.hdu)
+        source = open_source(
+            path, mapping.key_columns(settings, preset, Wanted()), settings.hdu, preset.hdu
+        )
         print(path, *(f"  {line}" for line in source.describe()), sep="\n")
     width = max(map(len, source.units), default=0)
     print(

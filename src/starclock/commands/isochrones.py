@@ -1,6 +1,7 @@
 """`starclock isochrones`: a model's mean and scatter at chosen ages."""
 
 from argparse import Namespace
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +9,7 @@ import pyarrow as pa
 from starclock.catalogues.canonical import TEFF_RANGE
 from starclock.catalogues.export import check_suffix, write_table
 from starclock.catalogues.schema import ISOCHRONES, assemble
-from starclock.commands import model_inputs, options_of, steps
+from starclock.commands import options_of, steps
 from starclock.errors import StarclockError
 from starclock.files import refuse_overwrite
 from starclock.lithium.model import load_model
@@ -25,7 +26,7 @@ def main(arguments: Namespace) -> None:
         raise StarclockError(f"--ages must be from {youngest:.0f} to {oldest:.0f} Myr")
     if not (arguments.output or arguments.plot):
         raise StarclockError("give -o TABLE, --plot IMAGE or both")
-    refuse_overwrite(filter(None, [arguments.output, arguments.plot]), model_inputs(name))
+    refuse_overwrite(filter(None, [arguments.output, arguments.plot]), [Path(name).expanduser()])
     model = load_model(name)
     if arguments.plot:
         check_image_suffix(arguments.plot)

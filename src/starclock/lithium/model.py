@@ -1,9 +1,5 @@
 """A lithium model: the mean and scatter of the equivalent width over temperature and age."""
 
-import hashlib
-import json
-import zipfile
-import zlib
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
@@ -11,14 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from starclock import bundled
+from starclock.archive import FORMAT_VERSION, digest_of, load_arrays, locate_model, save_arrays
 from starclock.errors import StarclockError
-from starclock.files import atomic
 from starclock.lithium import analytic
 from starclock.lithium.settings import FEH_RANGE, GRID_TEFF_RANGE, LOG_AGE_RANGE
 
-FORMAT_VERSION = 1
-MODEL_FILE = "model.npz"
 GRID_TEFF = np.linspace(*GRID_TEFF_RANGE, 371)
 GRID_LOG_AGE = np.linspace(*LOG_AGE_RANGE, 821)
 SURFACES = ("mean", "scatter", "mean_spread", "scatter_spread")
@@ -81,10 +74,7 @@ class LithiumModel:
     @cached_property
     def digest(self) -> str:
         """SHA-256 of everything that affects a result."""
-        digest = hashlib.sha256(json.dumps(self._settings()).encode())
-        for array in self._arrays().values():
-            digest.update(np.ascontiguousarray(array, "<f4").data)
-        return digest.hexdigest()
+        return digest_of(self._settings(), self._arrays())
 
     def resample(self, surface: np.ndarray, log_age: np.ndarray) -> np.ndarray:
         """A surface, whose last axis is the model's ages, at other ages."""
@@ -155,22 +145,6 @@ def _locate(nodes: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return left, position - left
 
 
-def save_arrays(path: Path, header: dict[str, Any], arrays: dict[str, Any]) -> None:
-    """Write named arrays and a JSON header to one `.npz` file, without pickle."""
-    with atomic(path) as partial, partial.open("wb") as file:
-        np.savez_compressed(file, header=json.dumps(header), **arrays)
-
-
-def load_arrays(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """Read what `save_arrays` wrote."""
-    try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-            arrays = dict(archive)
-        return json.loads(str(arrays.pop("header"))), arrays
-    except (OSError, ValueError, KeyError, zipfile.BadZipFile, zlib.error) as error:
-        raise StarclockError(f"{path} is not a starclock model, or is damaged ({error})") from error
-
-
 @cache
 def analytic_model(log_age_range: tuple[float, float] = LOG_AGE_RANGE) -> LithiumModel:
     """The model of Jeffries et al. (2023) on the standard grid, or on a wider one."""
@@ -194,11 +168,7 @@ def load_model(name: str | Path) -> LithiumModel:
     """The model `analytic`, `ann`, or the one in a file or a model folder."""
     if name == "analytic":
         return analytic_model()
-    path = bundled.MODELS / "ann" if name == "ann" else Path(name).expanduser()
-    if path.is_dir():
-        path /= MODEL_FILE
-    if not path.is_file():
-        raise StarclockError(f"no model at {path}; give ann, analytic or a trained model's path")
+    path = locate_model(name, "ann")
     return _read(path.resolve(), path.stat().st_mtime_ns)
 
 
@@ -208,13 +178,7 @@ def _read(path: Path, _modified: int) -> LithiumModel:
         from starclock.lithium.published import read_published_grid
 
         return read_published_grid(path)
-    header, arrays = load_arrays(path)
-    if header.get("kind") != "lithium":
-        raise StarclockError(f"{path} is not a lithium model; give the {MODEL_FILE} of one")
-    if header["format_version"] > FORMAT_VERSION:
-        raise StarclockError(
-            f"{path} has model format {header['format_version']}; upgrade starclock to read it"
-        )
+    header, arrays = load_arrays(path, "lithium")
     model = LithiumModel(
         **{name: arrays[name] for name in _ARRAYS},
         extras=tuple(

@@ -1,6 +1,7 @@
 """Training the network on stars of known age (Weaver et al. 2024, section 2.3)."""
 
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
@@ -12,6 +13,7 @@ from jax import Array
 from tqdm import tqdm
 
 from starclock.errors import StarclockError
+from starclock.lithium.checkpoint import Checkpoint
 from starclock.lithium.examples import Calibration, Examples, anchors, find_knots, real_examples
 from starclock.lithium.likelihood import log_density
 from starclock.lithium.network import Ensemble, Network, Scaling
@@ -113,23 +115,36 @@ def _run_epoch(
 
 
 def train(
-    known: Calibration, settings: TrainSettings, *, progress: bool = False
+    known: Calibration,
+    settings: TrainSettings,
+    *,
+    progress: bool = False,
+    checkpoints: Path | None = None,
 ) -> tuple[Ensemble, list[Epoch]]:
-    """Fit networks to stars of known age, on whichever device JAX has."""
+    """Fit networks to stars of known age, on whichever device JAX has.
+
+    Progress is saved in the folder `checkpoints`. The same call resumes there, to the same result.
+    """
     known = known.take(known.weight > 0)
     knots = {name: find_knots(known.stars.extras[:, i]) for i, name in enumerate(settings.inputs)}
     real = real_examples(known, list(knots.values()), settings)
     stand_ins = anchors(real, settings)
     networks, history = [], []
     for number in range(settings.ensemble):
-        network, epochs = _train_one(real, stand_ins, settings, number, progress)
+        checkpoint = Checkpoint(checkpoints and checkpoints / f"{number}.npz")
+        network, epochs = _train_one(real, stand_ins, settings, number, progress, checkpoint)
         networks.append(network)
         history += epochs
     return Ensemble(networks, knots), history
 
 
 def _train_one(
-    real: Examples, stand_ins: Examples, settings: TrainSettings, number: int, progress: bool
+    real: Examples,
+    stand_ins: Examples,
+    settings: TrainSettings,
+    number: int,
+    progress: bool,
+    checkpoint: Checkpoint,
 ) -> tuple[Network, list[Epoch]]:
     rng = np.random.default_rng([settings.seed, number])
     order, seed = rng.permutation(len(real.liew)), int(rng.integers(2**31))
@@ -151,10 +166,21 @@ def _train_one(
     state = (start, optax.adam(1.0).init(start), start)
     constants = settings.learning_rate, settings.age_error, graph, settings.batch_size
 
-    history: list[Epoch] = []
-    epochs = range(1, settings.epochs + 1)
-    with tqdm(epochs, "training", unit="epoch", disable=not progress, mininterval=1) as bar:
+    state, saved = checkpoint.restore(state)
+    history = [Epoch(*line) for line in saved]
+    epochs = range(len(history) + 1, settings.epochs + 1)
+    with tqdm(
+        epochs,
+        "training",
+        settings.epochs,
+        initial=len(history),
+        unit="epoch",
+        disable=not progress,
+        mininterval=1,
+    ) as bar:
         for epoch in bar:
+            if has_stalled([line.validation_loss for line in history], settings.patience):
+                break
             key = jax.random.fold_in(jax.random.key(seed), epoch)
             examples = warm_up if epoch <= _WARM_UP_EPOCHS else fitted
             state, fit, held = _run_epoch(state, examples, validation, key, *constants)
@@ -162,8 +188,7 @@ def _train_one(
                 raise StarclockError(f"training diverged in epoch {epoch}; lower learning_rate")
             history.append(Epoch(number, epoch, float(fit), float(held)))
             bar.set_postfix(validation_loss=f"{history[-1].validation_loss:.3f}", refresh=False)
-            if has_stalled([line.validation_loss for line in history], settings.patience):
-                break
+            checkpoint.save(state, history)
     return nnx.merge(graph, state[2].weights), history
 
 

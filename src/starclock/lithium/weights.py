@@ -7,7 +7,7 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
-from starclock.lithium.model import FORMAT_VERSION, load_arrays, save_arrays
+from starclock.archive import FORMAT_VERSION, load_arrays, save_arrays
 from starclock.lithium.network import Ensemble, Network, Scaling
 
 
@@ -30,7 +30,7 @@ def save_networks(path: Path, ensemble: Ensemble, provenance: dict[str, Any]) ->
 
 def load_networks(path: Path) -> tuple[Ensemble, dict[str, Any]]:
     """The networks in a file, and their provenance."""
-    header, arrays = load_arrays(path)
+    header, arrays = load_arrays(path, "lithium-network")
     ranges = header["scaling"]
     scaling = Scaling(tuple(ranges["input_min"]), tuple(ranges["input_span"]), ranges["liew_span"])
     shape = tuple(header["hidden"]), header["dropout"], scaling, len(header["knots"])

@@ -42,7 +42,7 @@ def posterior_figure(name: str, row: dict[str, Any], log_age: np.ndarray) -> Fig
         label = "68%" if row["kind"] == "peak" else "95%"
         axes.fill_between(age, density, where=inside, color=BLUE, alpha=0.25, lw=0, label=label)
     median = 10 ** (row["log_age_p50"] - 6)
-    axes.axvline(median, color=GREY, ls="--", lw=1, label=f"median {myr(median)} Myr")
+    axes.axvline(median, 0, 0.86, color=GREY, ls="--", lw=1, label=f"median {myr(median)} Myr")
 
     seen = age[density > 1e-3 * density.max()]
     low, high = max(seen[0] / 1.5, age[0]), min(seen[-1] * 1.5, age[-1])

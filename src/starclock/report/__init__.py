@@ -13,7 +13,8 @@ from starclock import __version__
 from starclock.catalogues.parquet import read_provenance
 from starclock.catalogues.statuses import ADVICE, GROUP_STATUSES, STATUSES
 from starclock.files import atomic
-from starclock.lithium.model import LithiumModel, load_model
+from starclock.lithium.model import load_model
+from starclock.masses.model import load_mass_model
 from starclock.plots import save_to
 from starclock.plots.lithium import model_figure
 from starclock.plots.survey import ages_figure, groups_figure, plane_figure
@@ -30,38 +31,54 @@ def _image(source: Figure | Path) -> str:
     return f"data:image/png;base64,{base64.b64encode(data).decode()}"
 
 
-def catalogue_section(
-    name: str, dataset: Path, groups: Path | None, model: LithiumModel
-) -> dict[str, Any]:
-    """What the page shows of one catalogue."""
-    parts = sorted(dataset.glob("part-*.parquet"))
-    stars = StarTally(parts)
-    section = {
-        "name": name,
-        "path": dataset,
-        "about": read_provenance(parts[0]),
-        "stars": stars,
-        "images": [_image(plane_figure(stars, model)), _image(ages_figure(stars))]
-        if stars.dated
-        else [],
-        "groups": None,
-    }
-    if groups:
-        tally = GroupTally(groups)
-        image = _image(groups_figure(tally.largest)) if tally.statuses["ok"] else None
-        section["groups"] = {"path": groups, "tally": tally, "image": image}
+def catalogue_section(name: str, tables: dict[str, Path], model: str | None) -> dict[str, Any]:
+    """What the page shows of one catalogue's `ages`, `masses` and `groups`."""
+    section: dict[str, Any] = {"name": name, "products": [], "groups": None}
+    for product in filter(tables.get, ("ages", "masses")):
+        parts = sorted(tables[product].glob("part-*.parquet"))
+        stars, images = StarTally(parts), []
+        if stars.ages.any():
+            images = [plane_figure(stars, load_model(model))] if model and product == "ages" else []
+            images.append(ages_figure(stars))
+        section["products"].append(
+            {
+                "name": product,
+                "path": tables[product],
+                "about": read_provenance(parts[0]),
+                "stars": stars,
+                "images": list(map(_image, images)),
+            }
+        )
+    if path := tables.get("groups"):
+        tally = GroupTally(path)
+        image = (
+            _image(groups_figure(tally.largest))
+            if any(row["kind"] for row in tally.largest)
+            else None
+        )
+        section["groups"] = {"path": path, "tally": tally, "image": image}
     return section
 
 
-def model_section(name: str, location: str | Path, validation: Path | None) -> dict[str, Any]:
+def model_section(
+    name: str, product: str, location: str, validation: Path | None
+) -> dict[str, Any]:
     """What the page shows of one model, with its validation if this run made one."""
+    images = list(map(_image, sorted(validation.glob("*.png")))) if validation else []
+    if product == "masses":
+        return {
+            "name": name,
+            "product": product,
+            "model": load_mass_model(location),
+            "images": images,
+        }
     model = load_model(location)
-    images, scores = [_image(model_figure(model))], model.provenance.get("held_out")
+    scores = model.provenance.get("held_out")
     rows = {"benchmark": {"model": scores}} if scores else {}
     if validation:
-        images += map(_image, sorted(validation.glob("*.png")))
         rows = json.loads((validation / "scores.json").read_text())["groups"]
-    return {"name": name, "model": model, "images": images, "scores": rows}
+    images.insert(0, _image(model_figure(model)))
+    return {"name": name, "product": product, "model": model, "images": images, "scores": rows}
 
 
 def write_report(

@@ -1,4 +1,4 @@
-"""Runs one job: python -m starclock.workflow STEP THREADS LOG SETTINGS_JSON --NAME PATH..."""
+"""One job: python -m starclock.workflow MODULE.STEP THREADS LOG SETTINGS_JSON --NAME PATH..."""
 
 import json
 import logging
@@ -11,9 +11,7 @@ from typing import Any
 from pydantic import validate_call
 
 from starclock.errors import exit_status
-
-_MODEL_STEPS = ("search", "hold_out", "train", "grid", "report")
-"""These use a GPU if JAX has one."""
+from starclock.startup import cache_compiled_code, spare_pandas
 
 
 def run(name: str, threads: str, log: str, settings: str, *paths: str) -> None:
@@ -21,8 +19,13 @@ def run(name: str, threads: str, log: str, settings: str, *paths: str) -> None:
     # XLA sizes its thread pool by the machine and reserves most of a GPU unless it is told not to.
     os.environ["PJRT_NPROC"] = os.environ["OMP_NUM_THREADS"] = threads
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    if name not in _MODEL_STEPS:
+    module, _, function = name.partition(".")
+    if module != "model_steps":  # those use a GPU if JAX has one
         os.environ["JAX_PLATFORMS"] = "cpu"
+
+    cache_compiled_code()
+    if function in ("ingest", "merge", "groups", "ages", "gather", "export"):
+        spare_pandas()
 
     screen = logging.StreamHandler()
     screen.setLevel(logging.INFO)
@@ -30,8 +33,7 @@ def run(name: str, threads: str, log: str, settings: str, *paths: str) -> None:
     logger.setLevel(logging.DEBUG)
     logger.handlers, logger.propagate = [screen, logging.FileHandler(log, "w", "utf-8")], False
 
-    module = "model_steps" if name in _MODEL_STEPS else "steps"
-    step = getattr(import_module(f"starclock.workflow.{module}"), name)
+    step = getattr(import_module(f"starclock.workflow.{module}"), function)
     arguments: dict[str, Any] = json.loads(settings)
     arguments.pop("fingerprint", None)
     for word in paths:

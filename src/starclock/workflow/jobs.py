@@ -10,7 +10,7 @@ from typing import Any
 from starclock import bundled
 from starclock.catalogues.presets import preset_path
 from starclock.catalogues.settings import ReadSettings
-from starclock.files import atomic
+from starclock.files import atomic, find_files, stamp
 from starclock.workflow.shards import digest, to_json
 
 _CACHE = Path(".snakemake/starclock/checked")
@@ -27,9 +27,9 @@ _TRAIN = [
     *_lithium("analytic", "examples", "network", "training"),
 ]
 _CODE = {
-    "simulate": ["simulation.py", *_lithium("simulation", "analytic")],
+    "simulate": ["simulation.py", "masses/disk.py", *_lithium("simulation", "analytic")],
     "ingest": ["catalogues/**/*.py"],
-    "check": ["catalogues/**/*.py", "calibration.py", "workflow/*.py"],
+    "check": ["catalogues/**/*.py", "calibration.py", "lithium/*.py", "workflow/*.py"],
     "train": _TRAIN,
     "grid": _lithium("grid", "network", "validation"),
     "validate": [*_TRAIN, *_KERNEL, *_lithium("grid", "groups", "mixture", "validation")],
@@ -38,6 +38,8 @@ _CODE = {
     "ages": [*_KERNEL, "dating.py", *_lithium("posterior", "envelope")],
     "export": ["catalogues/export.py"],
     "page": ["report/*.*", "plots/*.py"],
+    "forest": ["mass_training.py", "catalogues/features.py", "masses/*.py"],
+    "masses": ["weighing.py", "catalogues/schema.py", "masses/*.py"],
     "plot": ["plots/*.py"],
 }
 """The files whose change makes each kind of result out of date."""
@@ -54,15 +56,10 @@ def job(kind: str, *depends_on: Any, **arguments: Any) -> str:
     return to_json({"fingerprint": digest([_code(kind), *depends_on]), **arguments})
 
 
-def stamp(path: Path) -> str:
-    """Text that changes when a file does, even to an older copy."""
-    status = path.stat()
-    return f"{status.st_size} bytes at {status.st_mtime_ns}"
-
-
-def preset_text(read: ReadSettings) -> str:
-    """The contents of the preset that `read` names."""
-    return preset_path(read.preset).read_text("utf-8") if read.preset else ""
+def read_depends_on(read: ReadSettings) -> list[str]:
+    """What a table's stars depend on besides the table and the settings: its preset and joins."""
+    preset = preset_path(read.preset).read_text("utf-8") if read.preset else ""
+    return [preset, *(stamp(path) for join in read.join for path in find_files(join.path))]
 
 
 def remembered(learn: Callable[..., Any], *arguments: Any, unless_changed: Any) -> Any:

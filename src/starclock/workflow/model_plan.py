@@ -1,16 +1,15 @@
 """The jobs that make one model."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import combinations, product
 from pathlib import Path
 
-from starclock.config import Model, TrainingData
+from starclock.config import MassModelSettings, Model, TrainingData
 from starclock.errors import StarclockError
-from starclock.files import find_files
 from starclock.lithium.settings import GridSettings, TrainSettings
 from starclock.validation import validate
-from starclock.workflow.jobs import job, preset_text, remembered
+from starclock.workflow.jobs import job, read_depends_on, remembered
 
 MAX_CANDIDATES = 200
 _FITS_PER_JOB = 7
@@ -26,14 +25,9 @@ class ModelPlan:
         tables = [self._data, *model.more_tables]
         self.tables = [Path(table.table).expanduser() for table in tables]
         self._points = Path(model.published_points).expanduser() if model.published_points else None
-        for path in filter(None, [*self.tables, self._points]):
-            if not (path in simulated or path.is_file()):
-                raise StarclockError(f"models.{name}: the table {path} does not exist")
-        self._stamps = [
-            *map(stamp, self.tables),
-            *map(preset_text, tables),
-            *(stamp(p) for t in tables for j in t.join for p in find_files(j.path)),
-        ]
+        _must_exist(name, [*self.tables, *filter(None, [self._points])], simulated)
+        self._stamps = [*map(stamp, self.tables), *map(read_depends_on, tables)]
+        self.is_validated = bool(model.folds)
 
         if model.search and not model.folds:
             raise StarclockError(f"models.{name}: a search needs folds, such as `folds: 8`")
@@ -95,6 +89,54 @@ class ModelPlan:
         return job(
             "report", aliases=aliases, searched=self._searched, published_points=self._points
         )
+
+
+class MassModelPlan:
+    """As `ModelPlan`, for a mass model."""
+
+    is_validated = True
+
+    def __init__(
+        self,
+        name: str,
+        model: MassModelSettings,
+        stamp: Callable[[Path], str],
+        simulated: set[Path],
+    ) -> None:
+        self.model, self.tables, self.subsets = (
+            model,
+            [Path(model.table).expanduser()],
+            model.subsets(),
+        )
+        _must_exist(name, self.tables, simulated)
+        self._stamps = [stamp(self.tables[0]), read_depends_on(model)]
+        if self.tables[0] not in simulated:
+            remembered(_check_masses, model, unless_changed=self._stamps)
+
+    def grow_job(self, subset: str) -> str:
+        """Arguments of `mass_steps.grow`."""
+        return job(
+            "forest",
+            self._stamps,
+            settings=replace(self.model, credit="", scale=""),
+            subset=int(subset),
+        )
+
+    def assemble_job(self) -> str:
+        """Arguments of `mass_steps.assemble`."""
+        return job("forest", settings=self.model)
+
+
+def _must_exist(name: str, tables: list[Path], simulated: set[Path]) -> None:
+    for path in tables:
+        if not (path in simulated or path.is_file()):
+            raise StarclockError(f"models.{name}: the table {path} does not exist")
+
+
+def _check_masses(model: MassModelSettings) -> None:
+    from starclock.mass_training import MassTrainingSet
+
+    MassTrainingSet(Path(model.table).expanduser(), model)
 
 
 def _check(data: TrainingData, inputs: tuple[str, ...], folds: int) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shutil
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from starclock.lithium.grid import build_grid
 from starclock.lithium.model import analytic_model, load_model
 from starclock.lithium.settings import GridSettings, TrainSettings
 from starclock.lithium.weights import load_networks, save_networks
+from starclock.workflow.shards import digest
 
 log = logging.getLogger("starclock")
 
@@ -124,7 +126,9 @@ def train(
     for table in stars.tables:
         log.info("%(name)s: %(stars)d stars; dropped: %(dropped)s", table)
     log.info("training on the %s", jax.default_backend())
-    ensemble, epochs = training.train(stars.known, settings, progress=True)
+    checkpoints = network.parent / ".checkpoints"
+    own = checkpoints / digest([__version__, data, settings, stars.tables])
+    ensemble, epochs = training.train(stars.known, settings, progress=True, checkpoints=own)
     losses = pd.DataFrame(epochs)
     last = losses.groupby("network").last()
     log.info("stopped after %s epochs", ", ".join(map(str, last.epoch)))
@@ -143,6 +147,7 @@ def train(
     save_networks(network, ensemble, provenance)
     with atomic(history) as partial:
         losses.to_csv(partial, index=False, float_format="%.5f")
+    shutil.rmtree(checkpoints, ignore_errors=True)
 
 
 def grid(

@@ -3,20 +3,27 @@
 from pathlib import Path
 from typing import Any
 
-from starclock.config import Config
+from starclock.config import Config, Model
+from starclock.files import stamp
 from starclock.validation import validate
 from starclock.workflow.catalogue_plan import CataloguePlan
-from starclock.workflow.jobs import job, stamp
-from starclock.workflow.model_plan import ModelPlan
+from starclock.workflow.jobs import job
+from starclock.workflow.model_plan import MassModelPlan, ModelPlan
+from starclock.workflow.seals import discard_damaged
 from starclock.workflow.shards import digest
 
 
 class Plan:
-    """`simulated` is the path of a simulated table, with `{name}` for its name."""
+    """`simulated` is the path of a simulated table, with `{name}` for its name.
 
-    def __init__(self, values: Any, simulated: str) -> None:
+    The simulations and models of the config `on_request` are made only if a target needs them.
+    """
+
+    def __init__(self, values: Any, simulated: str, on_request: Any) -> None:
         self.config = config = validate(Config, values, "config")
-        made = {Path(simulated.format(name=name)): s for name, s in config.simulations.items()}
+        spare = validate(Config, on_request, "built-in config")
+        self._simulations = spare.simulations | config.simulations
+        made = {Path(simulated.format(name=name)): s for name, s in self._simulations.items()}
 
         def version(path: Path) -> str:
             return digest(made[path]) if path in made else stamp(path)
@@ -26,11 +33,25 @@ class Plan:
         }
         self.models = {
             name: ModelPlan(name, model, version, set(made))
-            for name, model in config.models.items()
+            if isinstance(model, Model)
+            else MassModelPlan(name, model, version, set(made))
+            for name, model in (spare.models | config.models).items()
         }
         for catalogue in self.catalogues.values():  # last, since it is the one slow step
             catalogue.cut_shards()
 
     def simulate_job(self, name: str) -> str:
         """Arguments of `steps.simulate`."""
-        return job("simulate", settings=self.config.simulations[name])
+        return job("simulate", settings=self._simulations[name])
+
+    def discard_damaged(self, dataset: str, result: str) -> list[Path]:
+        """Delete every catalogue's damaged files, given the paths of a dataset and of its shards."""
+        return [
+            path
+            for name, plan in self.catalogues.items()
+            for product in plan.products
+            for path in discard_damaged(
+                Path(dataset.format(name=name, product=product)),
+                [Path(result.format(name=name, product=product, shard=s)) for s in plan.shards],
+            )
+        ]

@@ -8,24 +8,24 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
 from starclock.catalogues.canonical import Layout
-from starclock.catalogues.parquet import read_parquet, read_provenance, write_parquet
-from starclock.catalogues.settings import ReadSettings
+from starclock.catalogues.parquet import read_origin, read_parquet, read_provenance, write_parquet
+from starclock.catalogues.settings import ReadSettings, Wanted
 from starclock.catalogues.sources.base import Span
-from starclock.config import Simulation
+from starclock.config import AnySimulation
 from starclock.errors import StarclockError
 from starclock.files import atomic
 from starclock.lithium.settings import GroupSettings, StarSettings
+from starclock.workflow.seals import MANIFEST, require_intact, seal
 from starclock.workflow.shards import Piece
 
 log = logging.getLogger("starclock")
 
 
-def simulate(table: Path, settings: Simulation) -> None:
+def simulate(table: Path, settings: AnySimulation) -> None:
     """Write a simulated table."""
     from starclock import simulation
 
@@ -34,12 +34,12 @@ def simulate(table: Path, settings: Simulation) -> None:
 
 
 def ingest(
-    stars: Path, pieces: list[Piece], read: ReadSettings, inputs: tuple[str, ...], layout: Layout
+    stars: Path, pieces: list[Piece], read: ReadSettings, wanted: Wanted, layout: Layout
 ) -> None:
     """Write one shard of canonical stars."""
     from starclock.catalogues.reader import Reader
 
-    readers = (Reader(Path(piece.path), read, name=piece.name, inputs=inputs) for piece in pieces)
+    readers = (Reader(Path(piece.path), read, wanted, name=piece.name) for piece in pieces)
     batches = (
         batch
         for reader, piece in zip(readers, pieces, strict=True)
@@ -52,30 +52,25 @@ def ingest(
         raise StarclockError(
             f"{pieces[0].path} changed during the run: {rows} rows, not {expected}"
         )
-    log.debug("%s rows", rows)
+    seal(stars)
 
 
 def merge(stars: Path, everything: list[Path], merged: Path, rule: str, first_row: int) -> None:
     """Apply the rule for repeated stars to one shard."""
     from starclock.catalogues.repeats import COLUMNS, merge_repeats
 
+    require_intact(*everything)
     batches = merge_repeats(
         read_parquet(stars), lambda: _read_all(everything, COLUMNS), rule, first_row
     )
-    about = _origin([stars])
+    about = read_origin([stars])
     about["read"]["repeats"] = rule
     write_parquet(merged, batches, about)
+    seal(merged)
 
 
 def _read_all(paths: list[Path], columns: list[str] | None = None) -> Iterator[pa.Table]:
     return (batch for path in paths for batch in read_parquet(path, columns))
-
-
-def _origin(shards: list[Path]) -> dict[str, Any]:
-    """How some shards were read, and from which files."""
-    records = list(map(read_provenance, shards))
-    files = dict.fromkeys(name for record in records for name in json.loads(record["input_files"]))
-    return {"read": json.loads(records[0]["read"]), "input_files": list(files)}
 
 
 def groups(
@@ -91,8 +86,9 @@ def groups(
     from starclock.lithium.groups import GroupClock
     from starclock.lithium.model import load_model
 
+    require_intact(*stars)
     clock = GroupClock(load_model(trained or model), settings)
-    about = settings.provenance(model, clock.model.digest) | _origin(stars)
+    about = settings.provenance(model, clock.model.digest) | read_origin(stars)
     with atomic(p_coeval) as partial:
         rows = write_parquet(groups, date_groups(_read_all(stars), clock, partial), about)
     log.info("%s: %s groups", groups, f"{rows:,}")
@@ -112,16 +108,19 @@ def ages(
     from starclock.lithium.model import load_model
     from starclock.lithium.posterior import StarClock
 
+    require_intact(stars)
     clock = StarClock(load_model(trained or model), settings)
-    about = settings.provenance(model, clock.model.digest) | _origin([stars])
+    about = settings.provenance(model, clock.model.digest) | read_origin([stars])
     dated = date_stars(read_parquet(stars), clock, p_coeval, first_row)
-    log.debug("%s rows", write_parquet(ages, dated, about))
+    write_parquet(ages, dated, about)
+    seal(ages)
 
 
-def gather(shards: list[Path], dataset: Path, summary: Path, name: str, rows: list[int]) -> None:
+def gather(shards: list[Path], dataset: Path, summary: Path, rows: list[int]) -> None:
     """Link the shards into one dataset if their rows match the plan's, and count statuses."""
     from starclock.catalogues.counts import counting, describe_counts
 
+    require_intact(*shards)
     counts: Counter[str] = Counter()
     with atomic(dataset) as partial:
         partial.mkdir()
@@ -137,12 +136,14 @@ def gather(shards: list[Path], dataset: Path, summary: Path, name: str, rows: li
                 os.link(shard, part)
             except OSError:  # a file system without hard links
                 shutil.copyfile(shard, part)
+        sizes = {part.name: part.stat().st_size for part in partial.iterdir()}
+        (partial / MANIFEST).write_text(json.dumps(sizes, sort_keys=True))
     with atomic(summary) as partial:
         partial.write_text(
-            json.dumps({"rows": counts.total(), "status": counts, **_origin(shards)}, indent=2)
+            json.dumps({"rows": counts.total(), "status": counts, **read_origin(shards)}, indent=2)
             + "\n"
         )
-    log.info("%s: %s", name, describe_counts(counts))
+    log.info("%s: %s", dataset, describe_counts(counts))
     _remove_other_shards(shards)
 
 
@@ -156,13 +157,12 @@ def plot(
     trained: Path | None = None,
 ) -> None:
     """Plot a catalogue's first groups, or its first stars."""
-    from starclock.catalogues.schema import GROUPS
     from starclock.lithium.model import load_model
     from starclock.plots.results import ResultPlots
 
     figures = ResultPlots(load_model(trained or model), settings)
     if groups:
-        deque(figures.watch_groups(read_parquet(groups, known=GROUPS)), maxlen=0)
+        deque(figures.watch_groups(read_parquet(groups)), maxlen=0)
     deque(figures.watch_stars(_read_all(sorted(dataset.glob("part-*.parquet")))), maxlen=0)
     with atomic(plots) as partial:
         figures.save(partial, suffix)
@@ -171,28 +171,28 @@ def plot(
 def export(table: Path, exported: Path) -> None:
     """Write a dataset of stars, or a file of groups, as one file in another format."""
     from starclock.catalogues.export import write_table
-    from starclock.catalogues.schema import GROUPS
 
     parts = sorted(table.glob("part-*.parquet")) if table.is_dir() else [table]
-    batches = _read_all(parts) if table.is_dir() else read_parquet(table, known=GROUPS)
-    write_table(exported, batches, read_provenance(parts[0]) | _origin(parts))
+    batches = (batch for part in parts for batch in read_parquet(part))
+    write_table(exported, batches, read_provenance(parts[0]) | read_origin(parts))
 
 
 def page(
     report: Path,
-    catalogues: dict[str, tuple[Path, Path | None, str]],
-    models: dict[str, tuple[str, Path | None]],
+    catalogues: dict[str, tuple[dict[str, Path], dict[str, str]]],
+    models: dict[str, tuple[str, str, Path | None]],
 ) -> None:
-    """Write the report from each catalogue's (dataset, groups, model's name), and each model's
-    (location, validation)."""
-    from starclock.lithium.model import load_model
+    """Write the report.
+
+    A catalogue has its tables and its models by product; a model its product, place and validation.
+    """
     from starclock.report import catalogue_section, model_section, write_report
 
     sections = [
-        catalogue_section(name, dataset, groups, load_model(models[model][0]))
-        for name, (dataset, groups, model) in catalogues.items()
+        catalogue_section(name, tables, models[used["ages"]][1] if "ages" in used else None)
+        for name, (tables, used) in catalogues.items()
     ]
-    write_report(report, sections, [model_section(name, *paths) for name, paths in models.items()])
+    write_report(report, sections, [model_section(name, *about) for name, about in models.items()])
 
 
 def _remove_other_shards(shards: list[Path]) -> None:

@@ -1,0 +1,66 @@
+"""One fit for `masses.py`, by either package: python forest_worker.py WHO TASK RESULT"""
+
+import sys
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+TREES = 250
+who, task_path, result_path = sys.argv[1:]
+task = dict(np.load(task_path))
+training, validation, test = (
+    {k: v[task["part"] == part] for k, v in task.items()} for part in range(3)
+)
+
+
+def starclock_steps() -> list[Callable]:
+    from starclock.masses.calibration import Calibration
+    from starclock.masses.forest import Features, grow
+
+    def features(stars: dict) -> Features:
+        return Features(stars["values"], stars["errors"])
+
+    rng = np.random.default_rng(0)
+    return [
+        lambda _: grow(features(training), training["mass"], training["mass_err"], TREES, 5, rng),
+        lambda f: (
+            f,
+            Calibration.fit(
+                f.samples(features(validation)), validation["values"], validation["mass"]
+            ),
+        ),
+        lambda both: both[1].apply(both[0].samples(features(test)), test["values"]),
+    ]
+
+
+def prfr_steps() -> list[Callable]:
+    """With the paper's single scale factor, which is also prfr's quickest calibration."""
+    import prfr
+
+    model = prfr.ProbabilisticRandomForestRegressor(n_estimators=TREES, n_jobs=1)
+
+    def calibrate(_: object) -> None:
+        known = validation["values"], validation["mass"][:, None]
+        model.fit_bias(*known, eX=validation["errors"])
+        model.calibrate(*known, eX=validation["errors"], simple=True, verbose=False)
+
+    labels = {"y": training["mass"][:, None], "eY": training["mass_err"][:, None]}
+    return [
+        lambda _: model.fit(training["values"], eX=training["errors"], **labels),
+        calibrate,
+        lambda _: model.predict(test["values"], eX=test["errors"])[:, 0],
+    ]
+
+
+value, seconds = None, []
+for step in starclock_steps() if who == "starclock" else prfr_steps():
+    start = time.process_time()
+    value = step(value)
+    seconds.append(time.process_time() - start)
+times = {
+    "fit s": seconds[0],
+    "fit + calibration s": sum(seconds[:2]),
+    "µs a star": 1e6 * seconds[2] / len(value),
+}
+np.savez(result_path, samples=value, **times)

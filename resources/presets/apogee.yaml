@@ -1,0 +1,14 @@
+# APOGEE DR17 allStar, for the mass clock; the spectra do not cover lithium. [C/N] is C_FE - N_FE,
+# and each error is found beside its value, as in TEFF_ERR.
+columns:
+  id: [APOGEE_ID]
+  teff: [TEFF]
+  logg: [LOGG]
+  feh: [FE_H]
+  alpha_m: [ALPHA_M]
+  c_fe: [C_FE]
+  n_fe: [N_FE]
+  ra: [RA]
+  dec: [DEC]
+null_values: [-9999, -9999.99]
+quality: [ASPCAPFLAG & 8388608 == 0] # bit 23, STAR_BAD

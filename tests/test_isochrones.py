@@ -1,0 +1,132 @@
+"""Isochrones, the step from mass to age, and the mock disk."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from starclock import StarclockError
+from starclock.masses.ages import MassToAge
+from starclock.masses.disk import draw_disk
+from starclock.masses.isochrones import (
+    EEPS,
+    Isochrones,
+    load_isochrones,
+    number_of_stars,
+    read_mist,
+)
+from starclock.masses.settings import DiskSettings
+
+LEVELS = np.array([0.05, 0.5, 0.95])
+
+
+@pytest.fixture(scope="module")
+def to_age():
+    return MassToAge(load_isochrones(), "initial")
+
+
+def disk(count=3000, **settings):
+    return pd.DataFrame(
+        draw_disk(count, DiskSettings(**settings), load_isochrones(), np.random.default_rng(0))
+    )
+
+
+def dated(to_age, mass, teff, logg, spread=0.05):
+    masses = mass * np.exp(spread * np.sort(np.random.default_rng(0).normal(size=(1, 250))))
+    return to_age.date(masses, *np.array([[teff], [logg], [0.0]]), LEVELS)
+
+
+def test_the_bundled_grid_matches_an_official_file(data):
+    (rows,) = read_mist(data / "isochrones/official_feh_m1.35_12gyr.iso.cmd")
+    official = Isochrones.of(rows)
+    ours = load_isochrones().at(official.feh, official.log_age)[0]
+    both = ~np.isnan(ours + official.values[0, 0]).any(1)
+    assert both.sum() > 150
+    np.testing.assert_allclose(ours[both], official.values[0, 0][both], atol=2e-4)
+
+
+def test_files_in_the_official_layout_are_read(tmp_path):
+    grid = load_isochrones()
+    names = "# EEP log10_isochrone_age_yr initial_mass star_mass log_Teff log_g log_L"
+    for i in (7, 8):
+        lines = ["#  Yinit Zinit [Fe/H] [a/Fe] v/vcrit", f"# 0.27 0.01 {grid.feh[i]} 0 0.4"]
+        for log_age, values in zip(grid.log_age, grid.values[i], strict=True):
+            rows = [
+                f"{e} {log_age} {' '.join(map(str, v))}"
+                for e, v in zip(EEPS, values, strict=True)
+                if v[0] > 0
+            ]
+            lines += [
+                f"# number of EEPs, cols = {len(rows)} 7",
+                "# 1 2 3 4 5 6 7",
+                names,
+                *rows,
+                "",
+            ]
+        (tmp_path / f"{i}.iso").write_text("\n".join(lines))
+    np.testing.assert_array_equal(load_isochrones(f"{tmp_path}/*.iso").values, grid.values[7:9])
+    (tmp_path / "cut.iso").write_text("\n".join(lines[:-9]))
+    with pytest.raises(StarclockError, match="cut short"):
+        load_isochrones(f"{tmp_path}/cut.iso")
+
+
+def test_the_imf_is_kroupas():
+    edges = np.array([0.2, 0.2001, 0.4, 0.4001, 0.4999, 0.5, 0.5001, 1, 1.0001, 2, 2.0001])
+    low, middle, below, above, one, two = number_of_stars(edges)[[0, 2, 4, 5, 7, 9]]
+    assert np.log2([low / middle, one / two, below / above]) == pytest.approx(
+        [1.3, 2.3, 0], abs=0.002
+    )
+
+
+@pytest.mark.parametrize("stage", ["all", "red_clump"])
+def test_age_to_mass_to_age(to_age, stage):
+    stars = disk(stage=stage, luminosity_power=1).query("true_eep >= 454")
+    observed = stars[["true_teff", "true_logg", "true_feh"]].to_numpy().T
+    log_ages, _ = to_age.log_ages(np.repeat(stars[["true_mass"]].to_numpy(), 25, axis=1), *observed)
+    assert (
+        np.median(np.abs(10 ** (np.median(log_ages, axis=1) - 6) / stars.true_age_myr - 1)) < 0.025
+    )
+
+
+def test_a_solar_mass_giant_is_as_old_as_the_sun_will_be(to_age):
+    assert dated(to_age, 1.0, 4700, 3.0, spread=0.005).ages_myr[0, 0] == pytest.approx(
+        11_300, rel=0.05
+    )
+
+
+def test_a_clump_star_has_lost_mass(to_age):
+    current = MassToAge(load_isochrones(), "current")
+    assert (
+        dated(current, 1.05, 4700, 2.4).quantiles[1]
+        < dated(to_age, 1.05, 4700, 2.4).quantiles[1] - 0.01
+    )
+
+
+@pytest.mark.parametrize(
+    ("mass", "teff", "logg", "kind"),
+    [
+        (0.7, 4500, 4.65, 3),
+        (1.0, 5772, 4.44, 1),
+        (1.5, 7000, 4.25, 1),
+        (1.5, 4800, 2.8, 0),
+        (0.92, 4600, 2.8, 2),
+    ],
+)
+def test_kinds_follow_the_stage(to_age, mass, teff, logg, kind):
+    ages = dated(to_age, mass, teff, logg)
+    assert ages.kind[0] == kind
+    assert not (ages.quantiles > np.log10(13.81e9)).any()
+
+
+def test_the_mock_has_the_papers_noise_and_its_control_no_chemical_clock():
+    stars, control = disk(), disk(shuffle_ages=True)
+    noise = [
+        stars.teff / stars.true_teff,
+        stars.logg - stars.true_logg,
+        stars.feh - stars.true_feh,
+        np.log10(stars.mass / stars.true_mass),
+    ]
+    assert np.std(noise, axis=1) == pytest.approx([0.02, 0.1, 0.05, 0.04], rel=0.05)
+    assert stars.mg_fe.corr(stars.true_age_myr) > 0.6
+    assert abs(control.mg_fe.corr(control.true_age_myr)) < 0.05
+    assert stars.radius_kpc.between(5, 13).all()
+    assert disk(stage="red_clump").true_logg.median() == pytest.approx(2.45, abs=0.15)

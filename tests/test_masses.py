@@ -1,0 +1,270 @@
+import subprocess
+import sys
+from itertools import permutations
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from astropy.table import Table
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.tree import DecisionTreeRegressor
+
+from starclock import StarclockError, estimate_masses, fit_masses
+from starclock.cli import main
+from starclock.masses import forest, samples
+from starclock.masses.attribution import shap_values
+from starclock.masses.model import load_mass_model
+
+GIANT = {"teff": 4700.0, "logg": 2.7, "feh": -0.1, "alpha_m": 0.04, "c_n": -0.25}
+
+
+def toy(count, seed=0):
+    """Simulated stars whose mass depends on a, less on b, and not on c."""
+    rng = np.random.default_rng(seed)
+    a, b, c = rng.uniform(-1, 1, (3, count))
+    mass = 1.5 + 0.5 * a + 0.2 * b + rng.normal(0, 0.05, count)
+    return pd.DataFrame(
+        {
+            "a": a + rng.normal(0, 0.05, count),
+            "a_err": 0.05,
+            "b": b,
+            "c": c,
+            "mass": mass,
+            "e_mass": 0.05,
+        }
+    )
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    path = tmp_path_factory.mktemp("toy") / "model.npz"
+    fit_masses(
+        toy(4000),
+        path,
+        features=["a", "b", "c"],
+        optional_features=["b"],
+        shap=True,
+        trees=100,
+        shap_trees=20,
+    )
+    return path
+
+
+def test_stored_trees_predict_as_scikit_learns_do():
+    table = toy(2000).astype(np.float32)
+    values = table[["a", "b", "c"]].to_numpy()
+    tree = DecisionTreeRegressor(min_samples_leaf=3, random_state=0).fit(values, np.log(table.mass))
+    feature, number, child = forest._flatten(tree.tree_)
+    stored = forest.Forest(np.array([0, len(child)]), feature, number, child, np.ones((1, 3), "f4"))
+    new = toy(500, seed=1)[["a", "b", "c"]].to_numpy("f4")
+    found = stored.samples(forest.Features(new, np.full_like(new, 0.125)))[:, 0]
+    np.testing.assert_allclose(found, np.exp(tree.predict(new + np.float32(0.125))), rtol=1e-5)
+
+
+def test_precise_labels_weigh_more():
+    rng = np.random.default_rng(0)
+    stars, precise = (
+        forest.Features(rng.random((600, 1)), np.zeros((600, 1))),
+        np.arange(600) % 2 == 0,
+    )
+    grown = forest.grow(
+        stars, np.where(precise, 1.0, 2.0), np.where(precise, 0.01, 1.0), 20, 20, rng
+    )
+    assert np.median(grown.samples(stars)) == pytest.approx(1, abs=0.01)
+
+
+def test_the_mode_of_skewed_samples_is_below_their_median():
+    skewed = np.sort(np.random.default_rng(0).gamma(4, size=(200, 250)))
+    assert 3 < samples.mode(skewed).mean() < np.median(skewed) - 0.15
+    np.testing.assert_allclose(
+        samples.quantiles(skewed, np.array([0.5]))[:, 0], np.median(skewed, axis=1), rtol=1e-6
+    )
+
+
+def test_new_stars_are_recovered_with_honest_errors(model):
+    stars = toy(4000, seed=1)
+    found = estimate_masses(stars, model)
+    assert (found.mass_mode - stars.mass).std() < 0.068
+    assert abs((found.mass_mode - stars.mass).mean()) < 0.01
+    assert stars.mass.between(found.mass_p16, found.mass_p84).mean() == pytest.approx(
+        0.68, abs=0.04
+    )
+    assert stars.mass.between(found.mass_p05, found.mass_p95).mean() == pytest.approx(
+        0.90, abs=0.03
+    )
+
+
+def test_a_larger_error_widens_the_posterior_and_a_missing_one_is_typical(model):
+    found = estimate_masses(pd.DataFrame({"a": 0, "e_a": [0.05, 0.4, None], "b": 0, "c": 0}), model)
+    usual, wide, unknown = found.mass_p84 - found.mass_p16
+    assert usual == unknown < wide / 2
+
+
+def test_fitting_is_repeatable(tmp_path):
+    for name, seed in (("a", 1), ("b", 1), ("c", 2)):
+        fit_masses(toy(300), tmp_path / name, features=["a", "b"], trees=10, seed=seed)
+    first, again, other = (load_mass_model(tmp_path / name).digest for name in "abc")
+    assert first == again != other
+
+
+def test_a_result_does_not_depend_on_the_other_stars():
+    stars = pd.DataFrame(GIANT, range(7000)) * np.random.default_rng(0).normal(1, 0.04, (7000, 5))
+    some = stars.sample(77, random_state=0)
+    whole = estimate_masses(stars).loc[some.index, "status":]
+    pd.testing.assert_frame_equal(estimate_masses(some).loc[:, "status":], whole, check_exact=True)
+
+
+@given(st.integers(1, 4), st.integers(0, 1000))
+def test_shap_values_average_over_every_order(count, seed):
+    predictions = dict(enumerate(np.random.default_rng(seed).normal(size=(2**count, 1))))
+    expected = np.zeros(count)
+    orders = list(permutations(range(count)))
+    for order in orders:
+        masks = np.cumsum([0, *(1 << feature for feature in order)])
+        expected[list(order)] += np.diff([predictions[mask][0] for mask in masks]) / len(orders)
+    np.testing.assert_allclose(shap_values(predictions, 2**count - 1, count)[0], expected)
+
+
+def test_shap_values_add_up_and_find_what_matters(model):
+    stars = toy(500, seed=2)
+    stars.loc[:9, "b"] = np.nan
+    found = estimate_masses(stars, model)
+    total = found.shap_base + found[["shap_a", "shap_b", "shap_c"]].sum(axis=1)
+    np.testing.assert_allclose(total, found.mass_mean, atol=1e-5)
+    np.testing.assert_allclose(found.filter(like="shap_norm").abs().sum(axis=1), 1, atol=1e-5)
+    assert found.shap_b[:10].isna().all()
+    assert np.polyfit(stars.a, found.shap_a, 1)[0] == pytest.approx(0.5, abs=0.04)
+    assert found.shap_c.abs().mean() < found.shap_b.abs().mean() / 3
+
+
+def test_statuses_flags_and_kinds_of_the_bundled_model():
+    changes = [
+        {},
+        {"c_n": None},
+        {"feh": -9999},
+        {"logg": 4.5, "teff": 5300},
+        {"feh": -1.6},
+        {"c_n": -0.7},
+    ]
+    found = estimate_masses(pd.DataFrame([GIANT | change for change in changes]))
+    assert list(found.status) == ["ok", "ok", "missing_feature", "ok", "ok", "ok"]
+    assert list(found.outside_training) == [False, False, False, True, True, False]
+    assert list(found.kind[[0, 3]]) == ["peak", "unconstrained"]
+    assert found.loc[[2, 3], ["age_myr", "log_age_p50"]].isna().all(axis=None)
+    assert 3000 < found.age_myr[0] < 8000
+    assert found.age_myr[5] < found.age_myr[0]
+    assert "APOGEE" in found.attrs["starclock.scale"]
+
+
+def test_apogee_preset_on_a_simulated_table():
+    columns = {
+        "TEFF": 4700,
+        "TEFF_ERR": 90,
+        "LOGG": 2.7,
+        "FE_H": -0.1,
+        "ALPHA_M": 0.04,
+        "N_FE": 0.25,
+    }
+    table = pd.DataFrame(
+        {"APOGEE_ID": "2M1", **columns, "C_FE": [0, -9999.99, 0], "ASPCAPFLAG": [4, 4, 2**23 + 4]}
+    )
+    found = estimate_masses(Table.from_pandas(table), preset="apogee")
+    expected = estimate_masses(pd.DataFrame([GIANT, GIANT | {"c_n": None}]).assign(e_teff=90))
+    assert list(found["status"]) == ["ok", "ok", "bad_quality"]
+    np.testing.assert_array_equal(found["mass_p84"][:2], expected.mass_p84)
+
+
+@pytest.mark.parametrize(
+    ("table", "features", "scatter"),
+    [
+        ("apokasc3", "teff,logg_seis,feh,alpha_fe,c_n", 0.112),
+        ("apokasc2_dr17", "teff,logg,feh,alpha_m,c_n", 0.205),
+    ],
+)
+def test_real_seismic_stars(data, tmp_path, table, features, scatter):
+    stars = pd.read_parquet(data / f"seismic/{table}.parquet")
+    splits = (
+        fit_masses(stars, tmp_path / "m", features=features.split(","), seed=seed)
+        for seed in range(5)
+    )
+    scores = pd.DataFrame(splits).mean()
+    assert scores["scatter"] <= scatter
+    assert scores["in_68%_range"] == pytest.approx(0.68, abs=0.03)
+    assert scores["in_95%_range"] == pytest.approx(0.95, abs=0.03)
+
+
+def test_commands(tmp_path, monkeypatch, caplog):
+    monkeypatch.chdir(tmp_path)
+    toy(600).rename(columns={"mass": "M", "e_mass": "M_err"}).to_csv("known.csv", index=False)
+    assert (
+        main(
+            ["fit-masses", "known.csv", "--label=M", "--features=a,b", "--trees=20", "-o", "model"]
+        )
+        == 0
+    )
+    assert main(["masses", "known.csv", "--model=model", "-o", "out.fits"]) == 0
+    assert np.corrcoef(Table.read("out.fits")["mass_mode"], toy(600).mass)[0, 1] > 0.95
+    for words, cause in [
+        ("fit-masses known.csv --features=a,z --label=M -o other", "no column z"),
+        ("fit-masses known.csv --features=a,b,c,d,e,f,g --shap -o other", "limited to 6"),
+        ("fit-masses known.csv --features=a --label=M -o known.csv", "also an input"),
+        ("masses known.csv -o out.csv", "no column teff"),
+    ]:
+        assert main(words.split()) == 1
+        assert cause in caplog.messages[-1]
+    Path("model").rename("model.npz")
+    assert main(["ages", "known.csv", "--model=model.npz", "-o", "out.csv"]) == 1
+    assert "is a mass model" in caplog.messages[-1]
+
+
+def test_too_few_stars_are_refused(tmp_path):
+    with pytest.raises(StarclockError, match="dropped as invalid_mass"):
+        fit_masses(toy(300).assign(mass=-1), tmp_path / "m", features=["a"])
+
+
+def test_the_mass_clock_does_not_import_jax():
+    script = (
+        "import starclock, sys, pyarrow as pa\n"
+        f"starclock.estimate_masses(pa.Table.from_pylist([{GIANT}]))\n"
+        "print('jax' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script]) == b"False\n"
+
+
+def test_both_clocks_in_the_workflow(run):
+    stars = pd.DataFrame(GIANT, range(40)).assign(logg=np.linspace(2, 4.6, 40), liew=100, mg_fe=0.1)
+    stars.rename(columns={"mg_fe": "MG"}).to_csv("stars.csv", index=False)
+    model = {
+        "kind": "mass",
+        "table": "results/simulated/disk.parquet",
+        "trees": 20,
+        "shap_trees": 10,
+    }
+    model |= {"features": ["logg", "mg_fe"], "shap": True, "label_kind": "initial"}
+    catalogue = {
+        "path": "stars.csv",
+        "clocks": ["lithium", "mass"],
+        "mass_model": "m",
+        "columns": {"mg_fe": "MG"},
+    }
+    config = {"simulations": {"disk": {"kind": "disk", "rows": 1000}}, "models": {"m": model}}
+    config["catalogues"] = {
+        "both": catalogue,
+        "giants": {"path": "stars.csv", "clocks": ["mass"], "exports": ["csv"]},
+    }
+    assert run(config)[1]["grow_forest"] == 3
+    for name, expected in (
+        ("both", estimate_masses(stars, "results/models/m")),
+        ("giants", estimate_masses(stars)),
+    ):
+        found = pd.read_parquet(f"results/{name}/masses")
+        pd.testing.assert_frame_equal(
+            found.loc[:, "status":], expected.loc[:, "status":], check_like=True
+        )
+    assert set(pd.read_parquet("results/both/ages").status) == {"giant", "ok"}
+    assert len(pd.read_csv("results/giants/masses.csv")) == 40
+    assert "Galactic chemistry" in Path("results/report.html").read_text()
+    jobs = run(config, "-n", "mass_experiment")[1]
+    assert (jobs["grow_forest"], jobs["mass_experiment"]) == (60, 1)
