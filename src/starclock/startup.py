@@ -3,7 +3,6 @@
 import hashlib
 import os
 import platform
-import sys
 import warnings
 from contextlib import suppress
 from pathlib import Path
@@ -28,18 +27,3 @@ def cache_compiled_code() -> None:
         os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
         # An entry that cannot be read or written is just compiled again.
         warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
-
-
-def spare_pandas() -> None:
-    """Stop pyarrow from importing pandas merely to ask whether an array is a Series.
-
-    It asks once and remembers. Do not call this in a process that hands pandas objects to pyarrow.
-    """
-    if "pandas" not in sys.modules:
-        import pyarrow as pa
-
-        sys.modules["pandas"] = None  # type: ignore[assignment]
-        try:
-            pa.array([0])
-        finally:
-            del sys.modules["pandas"]

@@ -6,8 +6,9 @@ measurement, which keeps the posterior calibrated, and it matches the many real 
 no lithium at an age when others still have most of theirs.
 """
 
+import math
+
 import numpy as np
-from scipy.special import erfcx
 
 from starclock.lithium.model import LithiumModel
 from starclock.lithium.stars import Stars
@@ -19,7 +20,10 @@ _EVERY = 10
 
 def _mills(sigmas: np.ndarray) -> np.ndarray:
     """A standard normal's probability below `sigmas`, over its density there."""
-    return np.asarray(np.sqrt(np.pi / 2) * erfcx(-sigmas / np.sqrt(2)))
+    # A table, since importing SciPy for this would take a tenth of a short run.
+    z = np.linspace(-30, 6, 1801)
+    ratio = np.array([math.erfc(-x / math.sqrt(2)) for x in z]) * np.exp(z**2 / 2)
+    return np.sqrt(np.pi / 2) * np.interp(sigmas, z, ratio)
 
 
 class Depletion:

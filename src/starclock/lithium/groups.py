@@ -11,7 +11,7 @@ from jax import Array
 from starclock.lithium.batches import batch_size, map_batches
 from starclock.lithium.depletion import Depletion
 from starclock.lithium.likelihood import Case, Tables, by_case, log_likelihood
-from starclock.lithium.mixture import NO_GROUP_PRIOR, Mixture, log_priors
+from starclock.lithium.mixture import NO_GROUP_PRIOR, Mixture, group_sums, log_priors
 from starclock.lithium.model import LithiumModel
 from starclock.lithium.settings import GroupSettings
 from starclock.lithium.stars import Stars
@@ -146,8 +146,8 @@ class GroupClock:
             evaluate = partial(_floored_log_likelihood, self._tables, floor=self._floor, case=case)
             for part in np.split(rows, range(size, len(rows), size)):
                 by_star = map_batches(evaluate, stars.take(part), size, axis=0)
-                first = np.flatnonzero(np.diff(group[part], prepend=-1))
-                total[group[part][first]] += np.add.reduceat(by_star, first, dtype=float)
+                groups, add_up = group_sums(group[part])
+                total[groups] += add_up @ by_star.astype(float)
         total -= total[:, 1:-2].max(1, keepdims=True)
         return np.exp(np.minimum(total, 1)).astype(np.float32)
 

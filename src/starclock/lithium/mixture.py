@@ -7,7 +7,7 @@ their ages are known, so a few hypotheses are carried side by side and summed ov
 
 from collections.abc import Iterator
 from functools import reduce
-from operator import add, mul
+from operator import mul
 from typing import NamedTuple
 
 import jax
@@ -15,6 +15,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from scipy.interpolate import CubicSpline
+from scipy.sparse import csr_array
 
 from starclock.lithium.batches import batch_size
 from starclock.lithium.likelihood import Tables, by_case, likelihood, to_device
@@ -84,6 +85,13 @@ class _Tiles(NamedTuple):
 _likelihood = jax.jit(likelihood, static_argnames="case")
 
 
+def group_sums(group: np.ndarray) -> tuple[np.ndarray, csr_array]:
+    """The distinct values of the ascending `group`, and the matrix that sums the rows of each."""
+    starts = np.flatnonzero(np.diff(group, prepend=-1))
+    ones, rows = np.ones(len(group), np.float32), np.arange(len(group))
+    return group[starts], csr_array((ones, rows, np.append(starts, len(group))))
+
+
 def log_priors(stars: np.ndarray) -> np.ndarray:
     """(groups, hypotheses), for groups of that many `stars`."""
     share, _, prior = np.transpose(HYPOTHESES)
@@ -131,7 +139,10 @@ def _tile_log_likelihood(like: Array, backgrounds: Array, p_member: Array) -> li
 def _p_coeval(like: Array, backgrounds: Array, p_member: Array, posterior: Array) -> Array:
     """(tiles, _TILE, nodes): each star's membership, weighted by its group's `posterior`."""
     terms = enumerate(_terms(*_tiled(like, backgrounds, p_member)))
-    return reduce(add, (posterior[:, None, h] * m / (m + other) for h, (m, other) in terms))
+    shares = [(posterior[:, None, h] * member, member + other) for h, (member, other) in terms]
+    # Over a common denominator, which stays within single precision, there is one division.
+    top, bottom = reduce(lambda a, b: (a[0] * b[1] + b[0] * a[1], a[1] * b[1]), shares)
+    return top / bottom
 
 
 class Mixture:
@@ -164,12 +175,11 @@ class Mixture:
         total = np.zeros((count, len(HYPOTHESES), _NODES))
         unrelated = np.zeros((count, len(_LOG_FLAT_SHARE)))
         for tiles, (like, backgrounds, chance) in self._batches(stars, p_member, group):
-            first = np.flatnonzero(np.diff(tiles.group, prepend=-1))
-            groups = tiles.group[first]
+            groups, add_up = group_sums(tiles.group)
             for h, by_tile in enumerate(_tile_log_likelihood(like, backgrounds, chance)):
-                total[groups, h] += np.add.reduceat(by_tile, first)
+                total[groups, h] += add_up @ np.asarray(by_tile)
             each = np.log1p(chance[:, None] * (np.asarray(backgrounds)[:, 1:] - 1))
-            unrelated[groups, 1:] += np.add.reduceat(each, first * _TILE)
+            unrelated[groups, 1:] += group_sums(np.repeat(tiles.group, _TILE))[1] @ each
         return total, unrelated
 
     def p_coeval(

@@ -140,7 +140,11 @@ class LithiumModel:
 
 def _locate(nodes: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The node left of each value and the share of the way to the next; ends are held."""
-    position = np.interp(values, nodes, np.arange(len(nodes)))
+    steps = np.diff(nodes)
+    if np.ptp(steps) < 1e-9:  # even nodes need no search
+        position = np.clip((np.asarray(values, float) - nodes[0]) / steps.mean(), 0, len(steps))
+    else:
+        position = np.interp(values, nodes, np.arange(len(nodes)))
     left = np.minimum(position.astype(int), len(nodes) - 2)
     return left, position - left
 

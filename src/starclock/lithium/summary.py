@@ -197,9 +197,12 @@ def _has_two_modes(by_bin: Array) -> Array:
     """Whether a valley under `_VALLEY` of both its sides parts two modes above `_MINOR_MODE`."""
     floor = _MINOR_MODE * _VALLEY * by_bin.max(0)
     highest, valley, rise = floor, jnp.full_like(floor, jnp.inf), -jnp.ones_like(floor)
-    for mass in by_bin:
-        level = jnp.where(mass > floor, mass, floor)
-        highest = jnp.where(level > highest, level, highest)
-        valley = jnp.where((level < _VALLEY * highest) & (level < valley), level, valley)
-        rise = jnp.where(_VALLEY * level > valley, 1.0, rise)
+    half = jnp.full_like(floor, _VALLEY)
+    for index in range(len(by_bin)):  # with `lax`, which traces several times faster than `jnp`
+        mass = lax.index_in_dim(by_bin, index, keepdims=False)
+        level = lax.select(lax.gt(mass, floor), mass, floor)
+        highest = lax.select(lax.gt(level, highest), level, highest)
+        is_lower = lax.bitwise_and(lax.lt(level, lax.mul(half, highest)), lax.lt(level, valley))
+        valley = lax.select(is_lower, level, valley)
+        rise = lax.select(lax.gt(lax.mul(half, level), valley), half, rise)
     return rise > 0

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import validate_call
 
 from starclock.errors import exit_status
-from starclock.startup import cache_compiled_code, spare_pandas
+from starclock.startup import cache_compiled_code
 
 
 def run(name: str, threads: str, log: str, settings: str, *paths: str) -> None:
@@ -24,8 +24,6 @@ def run(name: str, threads: str, log: str, settings: str, *paths: str) -> None:
         os.environ["JAX_PLATFORMS"] = "cpu"
 
     cache_compiled_code()
-    if function in ("ingest", "merge", "groups", "ages", "gather", "export"):
-        spare_pandas()
 
     screen = logging.StreamHandler()
     screen.setLevel(logging.INFO)

@@ -45,7 +45,7 @@ class Plan:
         return job("simulate", settings=self._simulations[name])
 
     def discard_damaged(self, dataset: str, result: str) -> list[Path]:
-        """Delete every catalogue's damaged files, given the paths of a dataset and of its shards."""
+        """Delete every catalogue's damaged files, given the patterns of datasets and shards."""
         return [
             path
             for name, plan in self.catalogues.items()
