@@ -129,7 +129,9 @@ def _parser() -> argparse.ArgumentParser:
     init = command("init", "Write a commented config.yaml.")
     init.add_argument("folder", type=Path, metavar="DIR")
 
-    command("run", "Run the workflow in this folder; all arguments go to Snakemake.")
+    command(
+        "run", "Run the workflow in this folder; arguments go to Snakemake, and --slurm submits."
+    )
     return parser
 
 

@@ -162,6 +162,7 @@ class Config(Settings):
     simulations: dict[str, AnySimulation] = setting(
         {}, "Tables to simulate, by name; each is written to `results/simulated/<name>.parquet`."
     )
+    gpu: bool = setting(True, "Whether training and the grid ask a cluster for a GPU.")
     shard_rows: int | None = setting(
         None,
         "Most rows in a job. By default a quarter of a file, from 250,000 to 2,000,000.",

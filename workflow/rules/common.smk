@@ -12,7 +12,7 @@ from starclock.workflow.lock import lock_folder
 from starclock.workflow.plan import Plan
 
 # A `configfile:` line would merge the demo into a user's config.
-if not workflow.config_settings.configfiles and config.keys() <= {"shard_rows"}:
+if not workflow.config_settings.configfiles and config.keys() <= {"shard_rows", "gpu"}:
     config = read_yaml(bundled.ROOT / "config" / "config.yaml") | config
 EXPERIMENT = read_yaml(bundled.ROOT / "config" / "mass-experiment.yaml")
 
@@ -45,6 +45,8 @@ except (StarclockError, OSError) as error:
     os._exit(1)  # Snakemake would wrap an exception, SystemExit too, in a traceback
 
 CATALOGUES, MODELS = PLAN.config.catalogues, PLAN.config.models
+# With no tasks of its own for the GPU, SLURM starts the job once.
+GPU = {"gpu": 1, "tasks_per_gpu": 0} if PLAN.config.gpu else {}
 STEP = f"{shlex.quote(sys.executable)} -P -m starclock.workflow"
 
 

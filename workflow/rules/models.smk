@@ -38,6 +38,8 @@ rule train_network:
         "results/logs/train_network/{name}.log",
     params:
         job=lambda wildcards: PLAN.models[wildcards.name].train_job(),
+    resources:
+        **GPU,
     priority: 10
     shell:
         "{STEP} model_steps.train {threads} {log:q} {params.job:q} --trials {input.trials:q}"
@@ -57,6 +59,8 @@ rule build_grid:
     wildcard_constraints:
         name=models_of("lithium"),
     threads: 8
+    resources:
+        **GPU,
     priority: 10
     shell:
         "{STEP} model_steps.grid {threads} {log:q} {params.job:q} --network {input.network:q}"

@@ -5,5 +5,6 @@ rule simulate_table:
         "results/logs/simulate_table/{name}.log",
     params:
         job=lambda wildcards: PLAN.simulate_job(wildcards.name),
+    localrule: True
     shell:
         "{STEP} steps.simulate {threads} {log:q} {params.job:q} --table {output.table:q}"

@@ -14,13 +14,17 @@ def main(words: list[str]) -> None:
     parser = argparse.ArgumentParser("starclock run", add_help=False, allow_abbrev=False)
     parser.add_argument("--configfile", "--configfiles", nargs="+", type=Path, default=[])
     parser.add_argument("--directory", "-d", type=Path, default=Path())
+    parser.add_argument("--slurm", action="store_true")
     given, _ = parser.parse_known_args(words)
     own = given.directory / "config.yaml"
     defaults = [own] if own.is_file() and not given.configfile else []
     for path in given.configfile + defaults:
         read_yaml(path)  # Snakemake would answer a bad one with a traceback
 
-    # Snakemake finds profiles/default beside the Snakefile. That option comes last to end the list.
     command = [sys.executable, "-m", "snakemake"]
     command += [word for path in defaults for word in ("--configfile", str(path))]
-    os.execv(sys.executable, [*command, "--snakefile", str(bundled.ROOT / "Snakefile"), *words])
+    if given.slurm:
+        command += ["--profile", str(bundled.ROOT / "profiles" / "slurm")]
+    # Snakemake finds profiles/default beside the Snakefile. That option comes last to end the list.
+    rest = [word for word in words if word != "--slurm"]
+    os.execv(sys.executable, [*command, "--snakefile", str(bundled.ROOT / "Snakefile"), *rest])

@@ -1,0 +1,139 @@
+"""CPU seconds of each feature through each interface, start-up included, on simulated stars.
+
+    python benchmarks/features.py [--rows N ...] [--only FEATURE ...]
+
+The stars are the demo's survey, which the kernel was not tuned on: mostly old, with some limits.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+from astropy.table import Table
+from timing import Usage, run, starclock
+
+from starclock.config import Simulation
+from starclock.simulation import simulate
+
+FEATURES = {
+    "stars": {},
+    "limits": {"columns": {"liew_is_limit": "always"}},
+    "Teff errors": {"columns": {"teff_err": "eighty"}},
+    "groups": {"group_by": "cluster"},
+    "join": {"path": "teff.parquet", "join": [{"path": "survey.parquet"}]},
+    "masses": {"path": "giants.parquet", "clocks": ["mass"]},
+    "CSV": {"path": "survey.csv", "exports": ["csv"]},
+    "FITS": {"path": "survey.fits", "exports": ["fits"]},
+    "ECSV": {"path": "survey.ecsv", "exports": ["ecsv"]},
+    "VOTable": {"path": "survey.vot"},
+}
+MAX_VOTABLE_ROWS = 100_000
+IN_PYTHON = """
+import json, sys, pyarrow.parquet as pq, starclock
+options = json.loads(sys.argv[1])
+table = pq.read_table(options.pop("path"))
+estimate = starclock.estimate_masses if options.pop("clocks", 0) else starclock.estimate_ages
+estimate(table, **options)
+"""
+
+
+def write_inputs(folder: Path, rows: int, paths: set[str]) -> None:
+    """The survey, with groups of 200 stars of like age, in each form that `paths` names."""
+    rng, survey = (
+        np.random.default_rng(rows),
+        pa.concat_tables(simulate(Simulation(rows=rows, seed=rows))),
+    )
+    rank = np.argsort(np.argsort(survey["true_age_myr"]))
+    more = {
+        "always": np.ones(rows, bool),
+        "eighty": np.full(rows, 80, "f4"),
+        "cluster": rank // 200,
+    }
+    pq.write_table(
+        pa.table({**dict(zip(survey.column_names, survey.columns, strict=True)), **more}),
+        folder / "survey.parquet",
+    )
+    if "teff.parquet" in paths:
+        pq.write_table(
+            survey.select(["id", "teff"]).take(rng.permutation(rows)), folder / "teff.parquet"
+        )
+    if "giants.parquet" in paths:
+        values = rng.normal(
+            [4700, 2.6, -0.1, 0.06, -0.25], [150, 0.3, 0.2, 0.04, 0.12], (rows, 5)
+        ).T
+        pq.write_table(
+            pa.table(list(values), ["teff", "logg", "feh", "alpha_m", "c_n"]),
+            folder / "giants.parquet",
+        )
+    for name in paths & {"survey.csv", "survey.ecsv"}:
+        with (folder / name).open("wb") as file:
+            if name.endswith("ecsv"):
+                types = ("string", "float32", "float32", "float32", "string", "float64")
+                about = [
+                    {"name": n, "datatype": t}
+                    for n, t in zip(survey.column_names, types, strict=True)
+                ]
+                file.write(f"# %ECSV 1.0\n# ---\n# delimiter: ','\n# datatype: {about}\n".encode())
+            pyarrow.csv.write_csv(survey, file)
+    for name in paths & {"survey.fits", "survey.vot"}:
+        table = Table(
+            {n: np.array(survey[n], "S18" if n == "id" else None) for n in survey.column_names}
+        )
+        table.write(folder / name, format="votable" if name.endswith("vot") else "fits")
+
+
+def command_words(options: dict) -> list[str]:
+    words = ["masses" if "clocks" in options else "ages", options["path"]]
+    words += ["-o", f"out.{options.get('exports', ['parquet'])[0]}"]
+    words += [f"--column={field}={name}" for field, name in options.get("columns", {}).items()]
+    words += [f"--join={join['path']}" for join in options.get("join", [])]
+    return words + (
+        [f"--group-by={options['group_by']}", "--groups-out=groups.parquet"]
+        if "group_by" in options
+        else []
+    )
+
+
+def measure(folder: Path, options: dict) -> dict[str, Usage | None]:
+    (folder / "config.yaml").write_text(json.dumps({"catalogues": {"s": options}}))
+    shutil.rmtree(folder / "results", ignore_errors=True)
+    is_parquet = options["path"].endswith("parquet")
+    return {
+        "workflow": starclock("run", "--cores", str(len(os.sched_getaffinity(0))), folder=folder),
+        "command": starclock(*command_words(options), folder=folder),
+        "Python": run(sys.executable, "-c", IN_PYTHON, json.dumps(options), folder=folder)
+        if is_parquet
+        else None,
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, nargs="+", default=[1, 10_000, 10_000_000])
+    parser.add_argument("--only", nargs="+", choices=FEATURES, default=list(FEATURES))
+    arguments = parser.parse_args()
+    print("| Feature | Rows | Workflow s | Command s | Python s | Largest job MB | Command MB |")
+    for rows in arguments.rows:
+        names = [n for n in arguments.only if n != "VOTable" or rows <= MAX_VOTABLE_ROWS]
+        options = {name: {"path": "survey.parquet"} | FEATURES[name] for name in names}
+        with TemporaryDirectory() as folder:
+            write_inputs(Path(folder), rows, {each["path"] for each in options.values()})
+            for name in names:
+                used = measure(Path(folder), options[name])
+                seconds = (f"{usage.cpu_seconds:.1f}" if usage else "" for usage in used.values())
+                memory = (
+                    f"{usage.peak_mb:.0f}" for usage in (used["workflow"], used["command"]) if usage
+                )
+                print("|", " | ".join([name, f"{rows:,}", *seconds, *memory]), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

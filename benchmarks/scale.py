@@ -1,0 +1,77 @@
+"""The workflow as the catalogue grows, on two cores and narrow Parquet files of simulated stars.
+
+python benchmarks/scale.py [MILLIONS ...]
+"""
+
+import json
+import shutil
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pyarrow.dataset
+from timing import Usage, run, starclock
+
+from starclock.catalogues.parquet import write_parquet
+from starclock.config import Simulation
+from starclock.simulation import simulate
+
+
+def workflow(folder: Path, cores: int) -> tuple[float, Usage]:
+    """Wall-clock seconds and usage of a run from nothing."""
+    shutil.rmtree(folder / "results", ignore_errors=True)
+    start = time.perf_counter()
+    usage = starclock("run", "--cores", str(cores), folder=folder)
+    return time.perf_counter() - start, usage
+
+
+def commands_at_once(folder: Path, count: int) -> tuple[float, Usage]:
+    """The same for `count` independent commands, each on a core of its own."""
+
+    def on_core(core: int) -> Usage:
+        words = ["ages", "survey.parquet", "-o", f"{core}.parquet"]
+        return run(
+            "taskset", "-c", str(core), sys.executable, "-m", "starclock", *words, folder=folder
+        )
+
+    start = time.perf_counter()
+    with ThreadPoolExecutor() as pool:
+        usage, *_ = pool.map(on_core, range(count))
+    return time.perf_counter() - start, usage
+
+
+def main() -> None:
+    for millions in map(int, sys.argv[1:] or ("1", "10", "100")):
+        with TemporaryDirectory() as name:
+            folder, rows = Path(name), millions * 10**6
+            write_parquet(folder / "survey.parquet", simulate(Simulation(rows=rows)), {})
+            (folder / "config.yaml").write_text("catalogues: {s: {path: survey.parquet}}")
+            wall, usage = workflow(folder, 2)
+            counted = json.loads((folder / "results/s/ages.json").read_text())["rows"]
+            stored = pyarrow.dataset.dataset(folder / "results/s/ages").count_rows()
+            print(
+                f"{rows:,} stars in, {counted:,} counted, {stored:,} stored: {wall:.0f} s, "
+                f"{usage.cpu_seconds / millions:.2f} µs of CPU a star, "
+                f"largest job {usage.peak_mb:.0f} MB",
+                flush=True,
+            )
+            if millions == 10:
+                (one, command), (two, _) = (commands_at_once(folder, count) for count in (1, 2))
+                ours, ideal = workflow(folder, 1)[0] / wall, 2 * one / two
+                print(f"  two cores {ours:.2f}x, two processes {ideal:.2f}x: {ours / ideal:.0%}")
+                print(f"  CPU time: {usage.cpu_seconds / command.cpu_seconds:.2f}x the command's")
+
+    with TemporaryDirectory() as name:
+        config = {
+            "simulations": {"s": {"rows": 10**9}},
+            "catalogues": {"s": {"path": "results/simulated/s.parquet"}},
+        }
+        Path(name, "config.yaml").write_text(json.dumps(config))
+        usage = starclock("run", "-n", folder=Path(name))
+        print(f"a dry run for a billion stars: {usage.cpu_seconds:.1f} s")
+
+
+if __name__ == "__main__":
+    main()
