@@ -65,6 +65,7 @@ SAVED = {
     "thousands": CLEAN.replace("5357", '"5,357"').replace("4200", "4 200"),
     "aligned": CLEAN.replace(",,", ",nan,nan").replace(",\n", ",--\n").replace(",", "   "),
     "upper case": f"{HEADER.upper()}\n{BODY}",
+    "words": f"Id,Teff,Liew,Liew Err\n{BODY}",
     "padded": CLEAN.replace(",", " , "),
     "units in names": f"ID,Teff (K),LiEW [mÅ],e_LiEW [mÅ]\n{BODY}",
     "units row": f"{HEADER}\n,K,mA,mA\n{BODY}",

@@ -47,8 +47,7 @@ def _spelled_numbers(text: pa.Array, thousands: bool) -> pa.Array:
 
     text = pc.replace_substring_regex(text, _LIMIT_SIGN + r"|^[\s\p{Z}']+|[\s\p{Z}]+$", "")
     text = pc.replace_substring(text, "−", "-")
-    if thousands:
-        text = pc.replace_substring_regex(text, r"^(\d\d?)[\p{Z}'’](\d{3})\b", r"\1\2")
+    text = pc.replace_substring_regex(text, r"^(\d\d?)[\p{Z}'’](\d{3})\b", r"\1\2")
     if occurs(r"\d,\d"):
         must_be_decimal = occurs(r"\d,(\d\d?|\d{4,})([eE].*)?$|(^-?0|\d{4}|\.\d{3}),\d")
         if must_be_decimal or not (thousands or occurs(r"\d\.\d")):

@@ -37,7 +37,7 @@ def _shap(axes: Axes, stars: pd.DataFrame) -> None:
     for name, values in stars.filter(regex="^shap_norm_").items():
         label = f"{literal(str(name).removeprefix('shap_norm_'))} ({values.abs().mean():.0%})"
         axes.hist(values, 40, range=(-1, 1), histtype="step", density=True, label=label)
-    axes.set(xlabel="Normalised SHAP value", ylabel="Density", xlim=(-1, 1))
+    axes.set(xlabel="Normalised SHAP value", ylabel="Density", xlim=(-1, 1), xticks=(-1, 0, 1))
     axes.legend(frameon=False, fontsize=8, title="Mean size", title_fontsize=8)
 
 
@@ -67,8 +67,11 @@ def trends_figure(samples: dict[str, pd.DataFrame]) -> Figure:
                 label = f"[Fe/H] {low:g} to {high:g}" if style == "-" else ""
                 axes.plot(means.age, means.mg_fe, style, color=colour, ms=3, lw=1.2, label=label)
         axes.set(
-            xlabel="Age (Gyr): true (solid) and median (dashed)", ylabel="[Mg/Fe]", xlim=(0, 9)
+            xlabel="Age (Gyr): true (solid) and median (dashed)",
+            ylabel="[Mg/Fe]",
+            xlim=(0, 9),
+            ylim=(-0.1, 0.35),
         )
         axes.set_title(name, fontsize=10)
-        axes.legend(frameon=False, fontsize=8)
+        axes.legend(frameon=False, fontsize=8, loc="upper left")
     return figure

@@ -46,7 +46,7 @@ def open_source(
         from starclock.catalogues.sources.memory import read_votable
 
         return read_votable(path, wanted)
-    if b"\0" in start:
+    if b"\0" in start[:16]:
         raise StarclockError(
             "it is not FITS, Parquet, VOTable or UTF-8 text; save it as CSV (UTF-8)"
         )

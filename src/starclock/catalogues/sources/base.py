@@ -53,8 +53,8 @@ class Source(ABC):
 
 
 def name_key(name: str) -> str:
-    """A column's name without letter case, padding or a unit in brackets."""
-    return split_unit(name)[0].casefold()
+    """A column's name without letter case, padding or a unit in brackets; `a b` is `a_b`."""
+    return "_".join(split_unit(name)[0].casefold().split())
 
 
 def split_unit(name: str) -> tuple[str, str]:
