@@ -17,13 +17,16 @@ training, validation, test = (
 def starclock_steps() -> list[Callable]:
     from starclock.masses.calibration import Calibration
     from starclock.masses.forest import Features, grow
+    from starclock.masses.settings import ForestSettings
 
     def features(stars: dict) -> Features:
         return Features(stars["values"], stars["errors"])
 
-    rng = np.random.default_rng(0)
+    rng, leaf_size = np.random.default_rng(0), ForestSettings.leaf_size
     return [
-        lambda _: grow(features(training), training["mass"], training["mass_err"], TREES, 5, rng),
+        lambda _: grow(
+            features(training), training["mass"], training["mass_err"], TREES, leaf_size, rng
+        ),
         lambda f: (
             f,
             Calibration.fit(

@@ -14,6 +14,7 @@ import numpy as np
 from flax import nnx
 from timing import best_seconds, pin_to_one_core
 
+from starclock.lithium.examples import Calibration
 from starclock.lithium.grid import build_grid
 from starclock.lithium.model import SURFACES, analytic_model
 from starclock.lithium.settings import GridSettings, TrainSettings
@@ -30,20 +31,21 @@ def main() -> None:
     log_age = draw_log_ages("log-age", 3400, rng)
 
     start = clock()
-    trained = train(draw_stars(analytic_model(), log_age, rng), log_age, TrainSettings())
-    epochs = len(trained.training_loss)
+    known = Calibration.of(draw_stars(analytic_model(), log_age, rng), log_age)
+    trained, history = train(known, TrainSettings())
+    epochs = len(history)
     print(
         f"{jax.default_backend()}: training on 3400 stars, {epochs} epochs: {clock() - start:.1f} s"
     )
 
     start = clock()
-    model = build_grid(trained.network, draws, seed=0)
+    model = build_grid(trained, draws, seed=0)
     ours = clock() - start
 
     rows, columns = (rng.integers(size, size=NODES) for size in model.mean.shape)
     points = jnp.stack([model.teff[rows], model.log_age[columns]], axis=1)
-    graph, weights = nnx.split(trained.network)
-    one_draw = jax.jit(lambda weights, key: jnp.stack(nnx.merge(graph, weights)(points, key)))
+    graph, weights = nnx.split(trained.networks[0])
+    one_draw = jax.jit(lambda weights, key: jnp.stack(nnx.merge(graph, weights)(points, key)[:2]))
     keys = list(jax.random.split(jax.random.key(1), draws))
 
     def recipe() -> np.ndarray:

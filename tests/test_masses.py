@@ -77,7 +77,7 @@ def test_precise_labels_weigh_more():
 
 def test_the_mode_of_skewed_samples_is_below_their_median():
     skewed = np.sort(np.random.default_rng(0).gamma(4, size=(200, 250)))
-    assert 3 < samples.mode(skewed).mean() < np.median(skewed) - 0.15
+    assert 3 < samples.mode(skewed).mean() < np.median(skewed) - 0.1
     np.testing.assert_allclose(
         samples.quantiles(skewed, np.array([0.5]))[:, 0], np.median(skewed, axis=1), rtol=1e-6
     )

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-_MAX_DEPTH = 18
+_MAX_DEPTH = 24
 _MANY_STARS = 20_000
 
 
@@ -89,11 +89,7 @@ def grow(
     from sklearn.tree import DecisionTreeRegressor
 
     # Among many stars random splits do as well as the best ones, in a third of the time.
-    splits = (
-        {"splitter": "random"}
-        if len(mass) > _MANY_STARS
-        else {"max_features": min(max(2, stars.values.shape[1] // 3), stars.values.shape[1])}
-    )
+    splits = {"splitter": "random"} if len(mass) > _MANY_STARS else {"max_features": 0.6}
     log_mass, mass_err = np.log(mass), mass_err / mass
     # A floor keeps a few tiny errors from outweighing the rest; with no errors, all weigh the same.
     floor = np.quantile(mass_err[mass_err > 0], 0.05) if mass_err.any() else 1

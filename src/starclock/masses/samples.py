@@ -2,7 +2,7 @@
 
 import numpy as np
 
-_BANDWIDTH, _STEPS, _THINNED = 0.8, 6, 50
+_BANDWIDTH, _STEPS, _THINNED = 1.0, 5, 50
 
 
 def quantiles(samples: np.ndarray, levels: np.ndarray) -> np.ndarray:

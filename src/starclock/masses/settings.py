@@ -29,7 +29,7 @@ class ForestSettings(Settings):
         (), "Those of `features` that a star may lack; at most 3.", max_length=3
     )
     trees: int = setting(250, "Trees, each of which gives one posterior sample.", ge=10, le=5000)
-    leaf_size: int = setting(5, "Fewest stars in a leaf.", ge=1)
+    leaf_size: int = setting(3, "Fewest stars in a leaf.", ge=1)
     validation_fraction: float = setting(
         0.2, "Share of stars for the bias and the calibration.", gt=0, le=0.5
     )
