@@ -8,6 +8,7 @@ With --kernel-only this needs only NumPy and JAX. On a GPU the kernel's times ar
 import argparse
 import runpy
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,7 +18,7 @@ import numpy as np
 from baseline import NumpyClock
 from timing import best_seconds, pin_to_one_core, simulated_stars, starclock
 
-from starclock.lithium.model import analytic_model, load_model
+from starclock.lithium.model import KNOTS, Extra, analytic_model, load_model
 from starclock.lithium.posterior import StarClock
 from starclock.lithium.settings import StarSettings
 from starclock.lithium.stars import Stars
@@ -75,6 +76,14 @@ def main() -> None:
         for case, these in cases.items():
             seconds = best_seconds(partial(clock.date, these), clock=timer)
             times[f"kernel, {name}{case}"] = seconds / len(these.teff)
+        if name == "ann":
+            extra = Extra(
+                "x", np.arange(KNOTS), np.stack([model.mean / 10] * KNOTS), 0 * model.mean
+            )
+            clock = StarClock(replace(model, extras=(extra,)), clock.settings)
+            these = Stars.of(*some[:3], extras=some.liew_err[:, None] / 6)
+            seconds = best_seconds(partial(clock.date, these), clock=timer)
+            times["kernel, ann, an extra input"] = seconds / len(these.teff)
         if not arguments.kernel_only:
             times[f"starclock ages, {name}"] = command_seconds(stars, name)
 

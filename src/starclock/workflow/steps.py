@@ -199,4 +199,4 @@ def _remove_other_shards(shards: list[Path]) -> None:
     """Delete the work of shards that an earlier plan had and this one has not."""
     current = {shard.parent for shard in shards}
     for folder in set(shards[0].parent.parent.iterdir()) - current:
-        shutil.rmtree(folder)
+        shutil.rmtree(folder, ignore_errors=True)  # the other clock may be doing the same
