@@ -38,7 +38,7 @@ def starclock_steps() -> list[Callable]:
 
 
 def prfr_steps() -> list[Callable]:
-    """With the paper's single scale factor, which is also prfr's quickest calibration."""
+    """With the single scale factor that its paper describes."""
     import prfr
 
     model = prfr.ProbabilisticRandomForestRegressor(n_estimators=TREES, n_jobs=1)
