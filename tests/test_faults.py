@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -81,9 +80,18 @@ def test_a_failed_write_leaves_the_old_output(survey, tmp_path, output):
     pd.concat([survey] * 100).to_parquet(tmp_path / "in.parquet")
     (tmp_path / output).write_text("old")
     done = subprocess.run(
-        [sys.executable, "-m", "starclock", "ages", "in.parquet", "-o", output],
+        [
+            "prlimit",
+            "--fsize=500000",
+            sys.executable,
+            "-m",
+            "starclock",
+            "ages",
+            "in.parquet",
+            "-o",
+            output,
+        ],
         cwd=tmp_path,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000)),
         capture_output=True,
         text=True,
     )
