@@ -294,3 +294,8 @@ def test_inspect_prints_a_config_that_works(data, capsys, name):
 def test_inspect_names_a_wrong_unit(data, capsys):
     main(["inspect", str(data / "catalogues/Bouvier_2016_NGC2264.txt")])
     assert "EWLi cannot be in 0.1nm" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("rule", ["first", "best", "mean"])
+def test_repeats_when_no_row_is_usable(rule):
+    assert list(estimate_ages(REPEATED[:1], repeats=rule).status) == ["teff_out_of_range"]

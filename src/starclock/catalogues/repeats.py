@@ -43,7 +43,7 @@ def merge_repeats(
         means: dict[str, np.ndarray] = {}
         if has_lithium and rule == "mean":
             weight = ~is_limit / np.maximum(error, 0.1) ** 2
-            total = np.bincount(index, weight, count)
+            total = np.bincount(index, weight, count).astype(float)
             total[np.bincount(index, ~is_limit, count) < 2] = np.nan
             means = {
                 name: np.bincount(index, weight * to_floats(found[name]), count) / total
