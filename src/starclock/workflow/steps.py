@@ -173,8 +173,7 @@ def export(table: Path, exported: Path) -> None:
     from starclock.catalogues.export import write_table
 
     parts = sorted(table.glob("part-*.parquet")) if table.is_dir() else [table]
-    batches = (batch for part in parts for batch in read_parquet(part))
-    write_table(exported, batches, read_provenance(parts[0]) | read_origin(parts))
+    write_table(exported, _read_all(parts), read_provenance(parts[0]) | read_origin(parts))
 
 
 def page(
