@@ -8,6 +8,8 @@ import reference
 
 from starclock import estimate_ages, estimate_group_ages, grouping
 from starclock.catalogues.sources import base
+from starclock.cli import main
+from starclock.lithium import mixture
 from starclock.lithium.groups import GroupClock
 from starclock.lithium.model import analytic_model, load_model
 from starclock.lithium.settings import GroupSettings
@@ -34,6 +36,10 @@ def simulated(name, size, log_age, others=0, other_age=FOUR_GYR, groups=200, **o
 def bias_and_coverage(groups, log_age):
     inside = (groups.log_age_p16_stat < log_age) & (log_age < groups.log_age_p84_stat)
     return (groups.log_age_p50_stat - log_age).mean(), inside.mean()
+
+
+def is_confidently_wrong(groups, log_age):
+    return (groups.log_age_p16 > log_age + 0.2) | (groups.log_age_p84 < log_age - 0.2)
 
 
 @pytest.mark.parametrize(("prior", "suffix"), [("log-age", "p0"), ("age", "p1")])
@@ -114,12 +120,54 @@ def test_clean_groups_are_hardly_wider_than_the_plain_product(name, size, log_ag
 
 @MODELS
 @pytest.mark.parametrize(
-    ("log_age", "others"), [(TWENTY_MYR, 60), (TWENTY_MYR, 80), (TWENTY_MYR, 90), (8.0, 70)]
+    ("log_age", "size", "others"),
+    [
+        (TWENTY_MYR, 100, 60),
+        (TWENTY_MYR, 100, 80),
+        (TWENTY_MYR, 100, 90),
+        (TWENTY_MYR, 20, 14),
+        (8.0, 100, 70),
+        (8.5, 200, 140),
+    ],
 )
-def test_mostly_non_members_give_the_right_age_or_a_status(name, log_age, others):
-    groups = estimate_group_ages(simulated(name, 100, log_age, others), model=name)
-    confidently_wrong = (groups.log_age_p16 > log_age + 0.2) | (groups.log_age_p84 < log_age - 0.2)
-    assert confidently_wrong.mean() <= 0.05
+def test_mostly_non_members_give_the_right_age_or_a_status(name, log_age, size, others):
+    groups = estimate_group_ages(simulated(name, size, log_age, others), model=name)
+    assert is_confidently_wrong(groups, log_age).mean() <= 0.05
+
+
+@MODELS
+def test_three_lithium_rich_stars_in_ten_never_give_an_old_group(name):
+    table = simulated(name, 10, TWENTY_MYR, 7)
+    stands_out = table.is_member & (table.liew > 200)
+    groups = estimate_group_ages(table, model=name)[stands_out.groupby(table.group).sum() == 3]
+    assert len(groups) > 40
+    assert not (groups.log_age_p16 > 8).any()
+
+
+@MODELS
+def test_a_group_outnumbered_by_another_gets_a_status(name):
+    groups = estimate_group_ages(simulated(name, 100, TWENTY_MYR, 60, 8.7, groups=50), model=name)
+    assert (groups.status != "ok").mean() >= 0.9
+
+
+@MODELS
+@pytest.mark.parametrize(("size", "log_age"), [(5, 7.5), (10, 9.3), (40, 8.8), (40, 9.6)])
+def test_clean_groups_keep_their_age(name, size, log_age):
+    groups = estimate_group_ages(simulated(name, size, log_age), model=name)
+    assert (groups.status == "ok").mean() >= 0.98
+
+
+def test_whole_gaia_eso_fields_give_the_clusters_age_or_a_status(data, tmp_path):
+    path, out = data / "catalogues/Randich_2018_Gaia-ESO_7_clusters.fits", tmp_path / "g.parquet"
+    words = ["--preset=ges", "--column=liew=EWLi", "--group-by=Cluster", f"--groups-out={out}"]
+    assert main(["ages", str(path), "-o", str(tmp_path / "ages.parquet"), *words]) == 0
+    groups = pd.read_parquet(out)
+    known = pd.read_csv(data / "lithium/stars.csv").replace("NGC 2451A", "NGC 2451")
+    ages = known.groupby(known.group.str.replace(" ", "")).age_myr.median()
+    truth = np.log10(groups.group.map(ages)) + 6
+    assert truth.notna().all()
+    assert not is_confidently_wrong(groups, truth).any()
+    assert (groups.status == "ok").sum() >= 4
 
 
 def test_unrelated_stars_get_a_status():
@@ -171,6 +219,7 @@ def test_results_do_not_depend_on_batches(monkeypatch):
     expected = estimate_group_ages(table), estimate_ages(table, group_by="group")
     monkeypatch.setattr(base, "BATCH_ROWS", 47)
     pd.testing.assert_frame_equal(estimate_group_ages(table), expected[0], check_exact=True)
+    monkeypatch.setattr(mixture, "_MAX_KEPT_STARS", 0)
     monkeypatch.setattr(grouping, "_STARS_AT_ONCE", 100)
     monkeypatch.setattr(grouping, "_GROUPS_AT_ONCE", 5)
     pd.testing.assert_frame_equal(estimate_ages(table, group_by="group"), expected[1], atol=1e-4)

@@ -20,7 +20,7 @@ from starclock.errors import StarclockError
 from starclock.lithium.groups import GroupClock
 
 MAX_GROUP_STARS = 2_000_000
-_STARS_AT_ONCE, _GROUPS_AT_ONCE = 400_000, 2000
+_STARS_AT_ONCE, _GROUPS_AT_ONCE = 100_000, 2000
 _UNUSED = ("source_file", "source_row", "group", "error_assumed", "status")
 
 
@@ -39,7 +39,7 @@ class _Members:
         first = next(selected)
         with pa.ipc.new_file(str(path), first.schema) as writer:
             for members in chain([first], selected):
-                for part in members.to_batches(8000):
+                for part in members.to_batches():
                     if len(part):
                         writer.write_batch(part)
                         self._ranges.append((part["number"][0].as_py(), part["number"][-1].as_py()))
@@ -75,15 +75,15 @@ class _Members:
     def read(self, first: int, stop: int) -> pa.Table:
         """The members of a range of groups, by group and then in input order."""
         parts = []
-        with pa.OSFile(str(self._path)) as file:
+        with pa.memory_map(str(self._path)) as file:
             reader = pa.ipc.open_file(file)
             for index, (lowest, highest) in enumerate(self._ranges):
                 if highest >= first and lowest < stop:
                     batch = reader.get_batch(index)
-                    rows = np.searchsorted(batch["number"].to_numpy(), [first, stop])
-                    parts.append(batch.take(np.arange(*rows)))
-        table = pa.Table.from_batches(parts, reader.schema)
-        return table.take(_order(table["number"].to_numpy()))
+                    ends = np.searchsorted(batch["number"].to_numpy(), np.int32([first, stop]))
+                    parts.append(batch[slice(*ends)])
+            table = pa.Table.from_batches(parts, reader.schema)
+            return table.take(_order(table["number"].to_numpy()))
 
 
 def _order(numbers: np.ndarray) -> np.ndarray:

@@ -63,11 +63,11 @@ _GROUP_STATUSES = {
         "See its stars' statuses.",
     ),
     "no_common_age": (
-        "Its stars are more likely unrelated than one group with non-members.",
-        "Check the column under `group_by`.",
+        "No group stands out: unrelated stars explain the list about as well, or better.",
+        "Check the column under `group_by`; give `p_member`, or narrow the list.",
     ),
     "ambiguous_membership": (
-        "An old group with young interlopers, or a young one among field stars.",
+        "The list holds stars of two ages, and either set could be the group.",
         "Give `p_member`, or narrow the list.",
     ),
 }

@@ -10,17 +10,19 @@ from jax import Array
 
 from starclock.lithium.batches import batch_size, map_batches
 from starclock.lithium.depletion import Depletion
+from starclock.lithium.doubts import Lists, penalties
 from starclock.lithium.likelihood import Case, Tables, by_case, log_likelihood
-from starclock.lithium.mixture import NO_GROUP_PRIOR, Mixture, group_sums, log_priors
+from starclock.lithium.mixture import NODES, PRIORS, Mixture
 from starclock.lithium.model import LithiumModel
 from starclock.lithium.settings import GroupSettings
 from starclock.lithium.stars import Stars
 from starclock.lithium.summary import STORED_CELLS, Axis, Summary, nodes, summarise
+from starclock.lithium.tiles import group_sums
 
 DENSITY_FLOOR = 1e-12
 """Added to each star's likelihood in the plain product, as in Jeffries et al. (2023)."""
 
-_GROUPS_PER_BATCH = 32
+_GROUPS_PER_BATCH = 128
 _STARS_PER_BATCH = 128
 _exact = partial(jnp.matmul, precision="highest")
 """GPUs multiply matrices with ten bits by default, too few for a log likelihood."""
@@ -47,18 +49,12 @@ def _floored_log_likelihood(tables: Tables, stars: Stars, floor: Array, case: Ca
 
 
 @jax.jit
-def _combine(log_like: Array, spline: Array, gather: Array, axis: Axis) -> tuple[Array, ...]:
-    """Sum a (groups, hypotheses, nodes) log likelihood over hypotheses, on the fine grid.
-
-    Returns the likelihood, the log evidence, and the posterior over hypotheses and coarse nodes.
-    """
+def _refine(log_like: Array, spline: Array, gather: Array, axis: Axis) -> tuple[Array, Array]:
+    """From a (groups, nodes) log likelihood: the fine likelihood, and the posterior at nodes."""
     fine = _exact(log_like, spline)
-    scale = fine[..., 1:-2].max((1, 2), keepdims=True)
-    like = jnp.exp(jnp.minimum(fine - scale, 1))
-    weights = like[..., 1:-2] * axis.prior[1:-2] / axis.prior[1:-2].sum()
-    coarse = weights @ gather[1:-2]
-    total = coarse.sum((1, 2), keepdims=True)
-    return like.sum(1), (scale + jnp.log(total))[:, 0, 0], coarse / total
+    like = jnp.exp(jnp.minimum(fine - fine[:, 1:-2].max(1, keepdims=True), 1))
+    coarse = (like * axis.prior)[:, 1:-2] @ gather[1:-2]
+    return like, coarse / coarse.sum(1, keepdims=True)
 
 
 class GroupClock:
@@ -121,23 +117,25 @@ class GroupClock:
         self, stars: Stars, group: np.ndarray, p_member: np.ndarray, count: int
     ) -> tuple[np.ndarray, dict[str, np.ndarray], np.ndarray]:
         mixture = self._mixture
-        log_like, unrelated = mixture.log_likelihood(stars, p_member, group, count)
+        batches = mixture.batches(stars, p_member, group)
+        log_like = mixture.log_likelihood(batches, count)
         sizes = np.bincount(group, p_member, count)
-        priors = log_priors(sizes)
-        highest = (log_like.max(2) + priors).max(1)
-        like, evidence, posterior = map_batches(
-            partial(_combine, spline=mixture.spline, gather=mixture.gather, axis=self._axis),
-            (log_like + (priors - highest[:, None])[..., None]).astype(np.float32),
+        joint = log_like[..., :NODES] + (np.log(PRIORS) - penalties(sizes))[..., None]
+        best = joint.max(1)
+        weights = np.exp(np.maximum(joint - best[:, None], -30), dtype=np.float32)
+        total = weights.sum(1)
+        like, posterior = map_batches(
+            partial(_refine, spline=mixture.spline, gather=mixture.gather, axis=self._axis),
+            (best - best.max(1, keepdims=True) + np.log(total)).astype(np.float32),
             batch_size(_GROUPS_PER_BATCH),
             axis=0,
         )
-        p_coeval = mixture.p_coeval(stars, p_member, group, posterior)
-        rejected = np.bincount(group, p_coeval < 0.05 * p_member, count)
-        failures = {
-            "no_common_age": evidence + highest < unrelated.max(1) + np.log(NO_GROUP_PRIOR),
-            "ambiguous_membership": mixture.is_ambiguous(log_like, posterior, sizes, rejected),
-        }
-        return like, failures, p_coeval
+        below = posterior.cumsum(1)
+        low, node, high = ((below < q).sum(1, dtype=np.int32) for q in (0.16, 0.5, 0.84))
+        found = mixture.membership(batches, len(group), weights / total[:, None], posterior, node)
+        width = mixture.nodes[high] - mixture.nodes[low]
+        lists = Lists(log_like, found, mixture.nodes, node, width, sizes)
+        return like, lists.failures(), found.p_coeval
 
     def _with_product(self, stars: Stars, group: np.ndarray, count: int) -> np.ndarray:
         total = np.zeros((count, STORED_CELLS + 3))
@@ -156,7 +154,7 @@ class GroupClock:
             return summarise(posterior.T, self._axis)[0]
 
         return map_batches(
-            evaluate, like * np.asarray(self._axis.prior), batch_size(4 * _GROUPS_PER_BATCH)
+            evaluate, like * np.asarray(self._axis.prior), batch_size(_GROUPS_PER_BATCH)
         )
 
 

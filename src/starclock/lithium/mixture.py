@@ -3,11 +3,12 @@
 A star's likelihood is q L(age) + (1 - q) B. Here q is its chance of being a member, and B its
 likelihood averaged over the ages that a non-member may have. Neither the share of non-members nor
 their ages are known, so a few hypotheses are carried side by side and summed over at the end.
+
+Likelihoods are in units of each star's B for `ANY_AGE`. Their last axis has a column for each of
+`NODES` ages, and then one for each population: the case that the "members" are unrelated too.
 """
 
-from collections.abc import Iterator
-from functools import reduce
-from operator import mul
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import jax
@@ -15,134 +16,174 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from scipy.interpolate import CubicSpline
-from scipy.sparse import csr_array
 
 from starclock.lithium.batches import batch_size
 from starclock.lithium.likelihood import Tables, by_case, likelihood, to_device
 from starclock.lithium.model import LithiumModel
 from starclock.lithium.settings import LOG_AGE_RANGE
 from starclock.lithium.stars import Stars
-from starclock.lithium.summary import prior_density
+from starclock.lithium.tiles import TILE, Tiles, log_product, tile
 
-ANY_AGE, FIELD, LOG_FLAT = range(3)
-_LOG_FLAT_SHARE = (0.5, 0.03, 1.0)
-"""In each population of non-members, the share flat in log age; the rest are flat in age."""
+
+class Population(NamedTuple):
+    """Unrelated stars, whose number per dex goes as age to the power `slope` between two ages."""
+
+    slope: float
+    log_ages: tuple[float, float] = LOG_AGE_RANGE
+    any_age: float = 0.03
+    """The share that is flat in log age instead, over all ages."""
+
+    def weights(self, log_age: np.ndarray) -> np.ndarray:
+        """The probability of each of the evenly spaced `log_age`."""
+        inside = (log_age >= self.log_ages[0]) & (log_age <= self.log_ages[1])
+        number = 10 ** (self.slope * log_age) * inside
+        return (1 - self.any_age) * number / number.sum() + self.any_age / len(log_age)
+
+
+ANY_AGE, FIELD, SURVEY_FIELD = range(3)
+POPULATIONS = (
+    Population(1, any_age=0.5),
+    Population(1),
+    # Blends make some of a survey's field stars read as a few hundred Myr old.
+    Population(0.4, (8.0, 10.1)),
+    Population(0, (8.0, 9.6)),
+    Population(0, (8.7, 10.1)),
+    Population(1, any_age=0.15),
+    Population(0.35),
+    Population(0),
+)
 
 
 class Hypothesis(NamedTuple):
-    """A share of non-members, their ages, and its prior probability."""
+    """A share of non-members and their ages."""
 
     non_members: float
     population: int
     prior: float
+    bar: float
+    """By how much a group's log likelihood must exceed that of unrelated stars, to count as one.
+
+    It is negative for a clean list, since old stars fit the field about as well as any one age.
+    """
 
 
 HYPOTHESES = (
-    Hypothesis(0.005, ANY_AGE, 0.6),
-    Hypothesis(0.08, ANY_AGE, 0.27),
-    Hypothesis(0.25, ANY_AGE, 0.1),
-    Hypothesis(0.7, ANY_AGE, 0.002),
-    Hypothesis(0.35, FIELD, 0.02),
-    Hypothesis(0.65, FIELD, 0.01),
-    Hypothesis(0.88, FIELD, 0.005),
+    Hypothesis(0.005, ANY_AGE, 0.54, -1.5),
+    Hypothesis(0.08, ANY_AGE, 0.25, -1.5),
+    Hypothesis(0.25, ANY_AGE, 0.1, -1.5),
+    Hypothesis(0.65, ANY_AGE, 0.005, 3.5),
+    Hypothesis(0.35, FIELD, 0.02, 0),
+    Hypothesis(0.65, FIELD, 0.07, 2),
+    Hypothesis(0.88, FIELD, 0.01, 3),
+    Hypothesis(0.55, SURVEY_FIELD, 0.005, 2.5),
+    Hypothesis(0.88, SURVEY_FIELD, 0.002, 3.5),
 )
-_MIN_MEMBERS = 4
-"""A hypothesis that leaves a minority of fewer stars than this is not entertained."""
-_FIELD_LIKE_LOG_AGE = 8.8
-"""Field stars alone can pass for a group older than this."""
-_YOUNG_LOG_AGE = 8.2
-"""Members younger than this stand out from the field one by one."""
-NO_GROUP_PRIOR = 1e-3
-"""Prior probability, for each population, that all the stars are unrelated members of it."""
+NON_MEMBERS, _POPULATION, PRIORS, BARS = np.array(HYPOTHESES, np.float32).T
+_SHARES = np.c_[1 - NON_MEMBERS, NON_MEMBERS[:, None] * (_POPULATION[:, None] == np.arange(3))]
+"""(hypotheses, 4): the share of members, and those of the first three populations."""
 
-_NODES = 112
-_TILE = 8
-"""Stars multiplied before each logarithm; their product cannot leave single precision."""
-_MAX_RATIO = 3e4
+NODES = 112
+_COLUMNS = NODES + len(POPULATIONS)
+_RIVALS = 3
+_OUTLIER = 0.1
+"""Lithium cuts an outlier's chance of membership to less than this share of `p_member`."""
 _UNMODELLED = 1e-6
 """Added to B, so that a star far from every isochrone is a non-member at any age."""
 _TILES_PER_BATCH = 250
+_MAX_KEPT_STARS = 200_000
+"""The likelihoods of more stars than this are computed twice, to save memory."""
 
 
-class _Tiles(NamedTuple):
-    """Stars of one case in rows of `_TILE`, each row from one group and padded with non-members."""
+class _Batch(NamedTuple):
+    """Arrays of (tiles, TILE, ...)."""
 
-    star: np.ndarray
-    """(tiles, _TILE): index of each star, or -1 for padding."""
-    group: np.ndarray
+    tiles: Tiles
+    like: Array
+    backgrounds: Array
+    """The columns of `like` for the first three populations."""
+    p_member: np.ndarray
 
-    @classmethod
-    def of(cls, rows: np.ndarray, group: np.ndarray) -> "_Tiles":
-        """Tile `rows`, whose `group` numbers are in ascending order."""
-        counts = np.bincount(group)
-        tiles = -(-counts // _TILE)
-        padding = tiles * _TILE - counts
-        star = np.full(tiles.sum() * _TILE, -1)
-        star[np.arange(len(rows)) + (padding.cumsum() - padding)[group]] = rows
-        return cls(star.reshape(-1, _TILE), np.repeat(np.arange(len(counts)), tiles))
+
+Batches = Callable[[], Iterable[_Batch]]
+
+
+class Membership(NamedTuple):
+    """What a second look at the stars finds, once their groups are dated."""
+
+    p_coeval: np.ndarray
+    members: np.ndarray
+    """(groups,): the share of members."""
+    outliers: np.ndarray
+    """(groups,): the number of stars that are clearly not of the median age."""
+    coeval_rest: np.ndarray
+    """(groups, columns): the gain in log likelihood if the non-members are a second group."""
+    second_group: np.ndarray
+    """(groups, columns): the gain from a second group of any size."""
 
 
 _likelihood = jax.jit(likelihood, static_argnames="case")
 
 
-def group_sums(group: np.ndarray) -> tuple[np.ndarray, csr_array]:
-    """The distinct values of the ascending `group`, and the matrix that sums the rows of each."""
-    starts = np.flatnonzero(np.diff(group, prepend=-1))
-    ones, rows = np.ones(len(group), np.float32), np.arange(len(group))
-    return group[starts], csr_array((ones, rows, np.append(starts, len(group))))
-
-
-def log_priors(stars: np.ndarray) -> np.ndarray:
-    """(groups, hypotheses), for groups of that many `stars`."""
-    share, _, prior = np.transpose(HYPOTHESES)
-    too_few = (share > 0.5) & (stars[:, None] * (1 - share) < _MIN_MEMBERS)
-    return np.asarray(np.log(prior) - 10 * too_few)
-
-
-def _terms(like: Array, backgrounds: Array, p_member: Array) -> list[tuple[Array, Array]]:
-    """For each hypothesis, the member's and the non-member's part of a star's likelihood.
-
-    Both are in units of the star's B for `ANY_AGE`.
-    """
-    ratio = jnp.minimum(like * backgrounds[..., :1], _MAX_RATIO)
-    chance = p_member[..., None]
-    terms = []
-    for share, population, _ in HYPOTHESES:
-        other = 1 if population == ANY_AGE else backgrounds[..., population, None]
-        terms.append((chance * (1 - share) * ratio, chance * share * other + (1 - chance)))
-    return terms
-
-
 @jax.jit
-def _backgrounds(like: Array, populations: Array) -> Array:
-    """(stars, populations): 1 / B for `ANY_AGE`, then each other B in units of that one."""
+def _with_populations(like: Array, populations: Array) -> tuple[Array, Array]:
     each = like @ populations + _UNMODELLED
-    return each.at[:, ANY_AGE].set(1) / each[:, ANY_AGE, None]
-
-
-def _tiled(*arrays: Array) -> list[Array]:
-    return [array.reshape(-1, _TILE, *array.shape[1:]) for array in arrays]
+    both = (jnp.concatenate([like, each], 1) * (1 / each[:, ANY_AGE, None])).reshape(
+        -1, TILE, _COLUMNS
+    )
+    return both, both[..., NODES : NODES + 3]
 
 
 @jax.jit
-def _tile_log_likelihood(like: Array, backgrounds: Array, p_member: Array) -> list[Array]:
-    """For each hypothesis, (tiles, nodes): the log likelihood of each tile's stars together."""
-    arrays = _tiled(like, backgrounds, p_member)
-    by_star = [_terms(*(array[:, i] for array in arrays)) for i in range(_TILE)]
-    return [
-        jnp.log(reduce(mul, (member + other for member, other in terms)))
-        for terms in zip(*by_star, strict=True)
+def _hypothesis_lines(backgrounds: Array, p_member: Array) -> tuple[Array, Array]:
+    """For `log_product`: each star's likelihood under each hypothesis, as a line in L."""
+    chance = p_member[..., None]
+    others = backgrounds[..., _POPULATION.astype(int)] * NON_MEMBERS
+    return chance * (1 - NON_MEMBERS), chance * others + (1 - chance)
+
+
+def _parts(
+    like: Array, backgrounds: Array, p_member: Array, shares: Array
+) -> tuple[Array, Array, Array]:
+    """A star's likelihood as a member, a non-member, and one that `p_member` rules out.
+
+    `shares` is (tiles, 4, ages), as in `_SHARES`, and the results are (tiles, TILE, ages).
+    """
+    chance = p_member[..., None]
+    other = sum(shares[:, None, 1 + k] * (chance * backgrounds[..., k, None]) for k in range(3))
+    return chance * shares[:, None, 0] * like, jnp.asarray(other), 1 - chance
+
+
+@jax.jit
+def _p_coeval(
+    like: Array, backgrounds: Array, p_member: Array, shares: Array, posterior: Array
+) -> Array:
+    member, other, rest = _parts(like, backgrounds, p_member, shares)
+    return jnp.einsum("tsa,ta->ts", member / (member + other + rest), posterior)
+
+
+@jax.jit
+def _rival_lines(
+    like: Array, backgrounds: Array, p_member: Array, shares: Array, node: Array
+) -> tuple[Array, Array, Array]:
+    """For `log_product`: each star's gain from a second group, as a line in that group's L.
+
+    The first group is held at `node`, where it has `shares`. The second takes the place of most of
+    the non-members; of the young half of those of `ANY_AGE`; or of three stars in ten. Also
+    returns the number of outliers in each tile.
+    """
+    at_node = jnp.take_along_axis(like, node[:, None, None], 2)
+    member, other, rest = _parts(at_node, backgrounds, p_member, shares[..., None])
+    members = shares[:, None, :1]
+    free = p_member[..., None] * (1 - members)
+    slope = [0.85 * free, 0.3 * free, 0.3 * p_member[..., None]]
+    offset = [
+        member + 0.15 * other,
+        member + 0.15 * other + 0.55 * free * at_node,
+        0.7 * (member + other),
     ]
-
-
-@jax.jit
-def _p_coeval(like: Array, backgrounds: Array, p_member: Array, posterior: Array) -> Array:
-    """(tiles, _TILE, nodes): each star's membership, weighted by its group's `posterior`."""
-    terms = enumerate(_terms(*_tiled(like, backgrounds, p_member)))
-    shares = [(posterior[:, None, h] * member, member + other) for h, (member, other) in terms]
-    # Over a common denominator, which stays within single precision, there is one division.
-    top, bottom = reduce(lambda a, b: (a[0] * b[1] + b[0] * a[1], a[1] * b[1]), shares)
-    return top / bottom
+    alone = member + other + rest
+    outliers = (member < _OUTLIER * p_member[..., None] * alone).sum((1, 2), dtype=jnp.float32)
+    return jnp.concatenate(slope, 2) / alone, (jnp.concatenate(offset, 2) + rest) / alone, outliers
 
 
 class Mixture:
@@ -150,91 +191,57 @@ class Mixture:
 
     def __init__(self, model: LithiumModel, log_age: np.ndarray) -> None:
         # Starting the nodes at the plateau's end keeps its kink out of the spline.
-        nodes = np.linspace(model.plateau_log_age, LOG_AGE_RANGE[1], _NODES)
+        self.nodes = nodes = np.linspace(model.plateau_log_age, LOG_AGE_RANGE[1], NODES)
         self._tables = Tables.of(model, nodes)
-        self._is_old, self._is_young = nodes > _FIELD_LIKE_LOG_AGE, nodes < _YOUNG_LOG_AGE
-        self.spline = to_device(CubicSpline(nodes, np.eye(_NODES))(np.maximum(log_age, nodes[0])).T)
+        self.spline = to_device(CubicSpline(nodes, np.eye(NODES))(np.maximum(log_age, nodes[0])).T)
         """(nodes, ages): interpolates a log likelihood to `log_age`."""
         self.gather = to_device(_hats(nodes, log_age))
         """(ages, nodes): shares out probability at `log_age` between the nodes."""
-
         ages = np.linspace(*LOG_AGE_RANGE, 2001)
-        by_age, by_log_age = (prior_density(prior, ages) for prior in ("age", "log-age"))
-        field, flat = by_age / by_age.sum(), by_log_age / by_log_age.sum()
-        shares = np.array(_LOG_FLAT_SHARE)
-        populations = np.outer(flat, shares) + np.outer(field, 1 - shares)
-        self._populations = to_device(_hats(nodes, ages).T @ populations)
+        weights = np.transpose([population.weights(ages) for population in POPULATIONS])
+        self._populations = to_device(_hats(nodes, ages).T @ weights)
 
-    def log_likelihood(
-        self, stars: Stars, p_member: np.ndarray, group: np.ndarray, count: int
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Of a group, (groups, hypotheses, nodes), and of unrelated stars, (groups, populations).
+    def batches(self, stars: Stars, p_member: np.ndarray, group: np.ndarray) -> Batches:
+        """The stars' likelihoods, for the other methods. `group` ascends."""
 
-        `group` ascends.
+        def each() -> Iterator[_Batch]:
+            for case, rows in by_case(stars):
+                for tiles in tile(rows, group[rows], batch_size(_TILES_PER_BATCH)):
+                    like = _likelihood(self._tables, stars.take(tiles.star.ravel()), case)
+                    chance = p_member[tiles.star] * (tiles.star >= 0)
+                    yield _Batch(tiles, *_with_populations(like, self._populations), chance)
+
+        return each if len(group) > _MAX_KEPT_STARS else list(each()).copy
+
+    @staticmethod
+    def log_likelihood(batches: Batches, groups: int) -> np.ndarray:
+        """(groups, hypotheses, columns)."""
+        total = np.zeros((groups, len(HYPOTHESES), _COLUMNS))
+        for tiles, like, backgrounds, chance in batches():
+            tiles.add(total, log_product(like, *_hypothesis_lines(backgrounds, chance)))
+        return total
+
+    @staticmethod
+    def membership(
+        batches: Batches, stars: int, weights: np.ndarray, posterior: np.ndarray, node: np.ndarray
+    ) -> Membership:
+        """Look at the stars again, given each group's `posterior` and its median `node`.
+
+        `weights` is (groups, hypotheses, nodes): each hypothesis's probability at each age.
         """
-        total = np.zeros((count, len(HYPOTHESES), _NODES))
-        unrelated = np.zeros((count, len(_LOG_FLAT_SHARE)))
-        for tiles, (like, backgrounds, chance) in self._batches(stars, p_member, group):
-            groups, add_up = group_sums(tiles.group)
-            for h, by_tile in enumerate(_tile_log_likelihood(like, backgrounds, chance)):
-                total[groups, h] += add_up @ np.asarray(by_tile)
-            each = np.log1p(chance[:, None] * (np.asarray(backgrounds)[:, 1:] - 1))
-            unrelated[groups, 1:] += group_sums(np.repeat(tiles.group, _TILE))[1] @ each
-        return total, unrelated
-
-    def p_coeval(
-        self, stars: Stars, p_member: np.ndarray, group: np.ndarray, posterior: np.ndarray
-    ) -> np.ndarray:
-        """Each star's chance of its group's age; `posterior` is (groups, hypotheses, nodes)."""
-        result = np.empty(len(group) + 1, np.float32)
-        for tiles, inputs in self._batches(stars, p_member, group):
-            result[tiles.star] = _sum_ages(_p_coeval(*inputs, posterior[tiles.group]))
-        return np.clip(result[:-1], 0, 1)
-
-    def is_ambiguous(
-        self, log_like: np.ndarray, posterior: np.ndarray, stars: np.ndarray, rejected: np.ndarray
-    ) -> np.ndarray:
-        """Groups that come out old only because a young minority is unlikely beforehand.
-
-        `stars` and `rejected` are counts. A few young stars in a short list are interlopers.
-        """
-        is_minority = np.array([hypothesis.non_members > 0.5 for hypothesis in HYPOTHESES])
-        minority = (
-            log_like[:, is_minority].max(1) - log_like[..., self._is_old].max((1, 2))[:, None]
-        )
-        advantage, if_young = (
-            minority[:, ages].max(1, initial=-np.inf) for ages in (~self._is_old, self._is_young)
-        )
-        # The longer the list, the worse a young minority fits a clean old group, and so the lower
-        # the bar can be. These bars flag about 1% of simulated clean groups.
-        is_rival = (
-            ((stars >= 20) & (advantage > 1.5))
-            | ((stars >= 20) & (if_young > np.maximum(3.5 - 0.065 * stars, -3)))
-            | ((rejected >= _MIN_MEMBERS) & (advantage > -5))
-        )
-        return np.asarray((posterior.sum(1) @ self._is_old > 0.5) & is_rival)
-
-    def _batches(
-        self, stars: Stars, p_member: np.ndarray, group: np.ndarray
-    ) -> Iterator[tuple[_Tiles, tuple[Array, Array, np.ndarray]]]:
-        size = batch_size(_TILES_PER_BATCH)
-        for case, rows in by_case(stars):
-            tiles = _Tiles.of(rows, group[rows])
-            missing = -len(tiles.group) % size
-            star = np.pad(tiles.star, ((0, missing), (0, 0)), constant_values=-1)
-            tile_group = np.pad(tiles.group, (0, missing), mode="edge")
-            for start in range(0, len(star), size):
-                batch = _Tiles(star[start : start + size], tile_group[start : start + size])
-                index = batch.star.ravel()
-                like = _likelihood(self._tables, stars.take(index), case)
-                backgrounds = _backgrounds(like, self._populations)
-                yield batch, (like, backgrounds, p_member[index] * (index >= 0))
-
-
-@jax.jit
-def _sum_ages(values: Array) -> Array:
-    """Compiled alone: fused with its operand, the sum stops that from vectorising."""
-    return values.sum(-1)
+        ends = (0, 0), (0, len(POPULATIONS))
+        shares = np.pad(_SHARES.T.astype(np.float32) @ weights, ((0, 0), *ends), mode="edge")
+        posterior, at_node = np.pad(posterior, ends), shares[np.arange(len(node)), :, node]
+        p_coeval = np.empty(stars + 1, np.float32)
+        gains, outliers = np.zeros((len(node), _RIVALS, _COLUMNS)), np.zeros(len(node))
+        for tiles, *inputs in batches():
+            own = tiles.group
+            p_coeval[tiles.star] = _p_coeval(*inputs, shares[own], posterior[own])
+            *lines, count = _rival_lines(*inputs, at_node[own], node[own])
+            tiles.add(gains, log_product(inputs[0], *lines))
+            tiles.add(outliers, count)
+        chances = np.clip(p_coeval[:-1], 0, 1)
+        return Membership(chances, at_node[:, 0], outliers, gains[:, 0], gains.max(1))
 
 
 def _hats(nodes: np.ndarray, log_age: np.ndarray) -> np.ndarray:

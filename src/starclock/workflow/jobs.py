@@ -21,6 +21,7 @@ def _lithium(*names: str) -> list[str]:
 
 
 _KERNEL = [*_lithium("likelihood", "depletion", "summary", "analytic"), "catalogues/schema.py"]
+_GROUPS = [*_KERNEL, *_lithium("groups", "mixture", "tiles", "doubts")]
 _TRAIN = [
     "calibration.py",
     "catalogues/canonical.py",
@@ -32,9 +33,9 @@ _CODE = {
     "check": ["catalogues/**/*.py", "calibration.py", "lithium/*.py", "workflow/*.py"],
     "train": _TRAIN,
     "grid": _lithium("grid", "network", "validation"),
-    "validate": [*_TRAIN, *_KERNEL, *_lithium("grid", "groups", "mixture", "validation")],
+    "validate": [*_TRAIN, *_GROUPS, *_lithium("grid", "posterior", "validation")],
     "report": ["scores.py", "plots/*.py"],
-    "groups": [*_KERNEL, "grouping.py", *_lithium("groups", "mixture")],
+    "groups": [*_GROUPS, "grouping.py"],
     "ages": [*_KERNEL, "dating.py", *_lithium("posterior", "envelope")],
     "export": ["catalogues/export.py"],
     "page": ["report/*.*", "plots/*.py"],
