@@ -209,7 +209,8 @@ class Mixture:
                 for tiles in tile(rows, group[rows], batch_size(_TILES_PER_BATCH)):
                     like = _likelihood(self._tables, stars.take(tiles.star.ravel()), case)
                     chance = p_member[tiles.star] * (tiles.star >= 0)
-                    yield _Batch(tiles, *_with_populations(like, self._populations), chance)
+                    like, backgrounds = _with_populations(like, self._populations)
+                    yield _Batch(tiles, like, backgrounds, chance)
 
         return each if len(group) > _MAX_KEPT_STARS else list(each()).copy
 
