@@ -61,7 +61,7 @@ def test_multimodal_needs_two_separate_modes(second_mode, height, expected):
     settings = StarSettings()
     log_age = nodes(settings, 80, 6.0)
     bumps = np.exp(-0.5 * ((log_age[:, None] - [7.0, second_mode]) / 0.15) ** 2) @ [1, height]
-    summary, _ = summarise(bumps[:, None], Axis.of(settings, log_age, "log-age"))
+    summary, _ = summarise(bumps[None], Axis.of(settings, log_age, "log-age"))
     assert bool(summary.multimodal[0]) is expected
 
 

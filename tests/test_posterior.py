@@ -4,9 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import reference
+from scipy.stats import norm
 
 from starclock import estimate_ages
+from starclock.lithium import normal
 from starclock.lithium.depletion import Depletion
+from starclock.lithium.likelihood import log_density
 from starclock.lithium.model import analytic_model, load_model
 from starclock.lithium.posterior import StarClock
 from starclock.lithium.settings import KINDS, StarSettings
@@ -133,3 +136,13 @@ def test_results_are_ordered_and_match_their_kind_for_any_measurement(name, prio
     np.testing.assert_array_equal(np.isfinite(summary.ages_myr.T), given[summary.kind])
     age, low, high = summary.ages_myr[:, summary.kind == 0]
     assert ((low <= age) & (age <= high)).all()
+
+
+def test_the_fast_normal_distribution_matches_scipy():
+    z = np.linspace(-12, 12, 20001, dtype=np.float32)
+    np.testing.assert_allclose(normal.pdf(z), norm.pdf(z), rtol=3e-5)
+    np.testing.assert_allclose(normal.cdf(z, normal.pdf(z)), norm.cdf(z), rtol=3e-5)
+    far = np.linspace(-200, 12, 20001, dtype=np.float32)
+    for is_limit, exact in [(True, norm.logcdf(far)), (False, norm.logpdf(2 * far, scale=2))]:
+        found = log_density(2 * far, np.float32(4), is_limit)
+        np.testing.assert_allclose(found, exact, rtol=1e-5, atol=4e-5)

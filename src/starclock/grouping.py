@@ -80,7 +80,9 @@ class _Members:
             for index, (lowest, highest) in enumerate(self._ranges):
                 if highest >= first and lowest < stop:
                     batch = reader.get_batch(index)
-                    ends = np.searchsorted(batch["number"].to_numpy(), np.array([first, stop], "i4"))
+                    ends = np.searchsorted(
+                        batch["number"].to_numpy(), np.array([first, stop], "i4")
+                    )
                     parts.append(batch[ends[0] : ends[1]])
             table = pa.Table.from_batches(parts, reader.schema)
             return table.take(_order(table["number"].to_numpy()))

@@ -1,12 +1,18 @@
 """Running compiled code over any number of stars, in batches of one fixed size."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import jax
 import numpy as np
 
 T = TypeVar("T")
+
+LANES = 16
+"""Numbers in the widest vector. What is left over of an axis is computed one at a time."""
+compiled = partial(jax.jit, compiler_options={"xla_cpu_prefer_vector_width": 32 * LANES})
+"""`jax.jit`, for a function that no other compiled function calls."""
 
 
 def batch_size(on_cpu: int) -> int:
@@ -30,6 +36,8 @@ def map_batches(function: Callable[[Any], T], inputs: Any, size: int, axis: int 
         part = slice(start, start + size)
         index = part if part.stop <= rows else np.minimum(np.arange(start, part.stop), rows - 1)
         results.append(function(jax.tree.unflatten(structure, [leaf[index] for leaf in leaves])))
+        if jax.default_backend() == "cpu":  # queued batches would push each other out of the cache
+            jax.block_until_ready(results[-1])
 
     def join(*parts: jax.Array) -> np.ndarray:
         whole = np.concatenate([np.asarray(part) for part in parts], axis)

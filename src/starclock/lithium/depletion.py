@@ -6,24 +6,15 @@ measurement, which keeps the posterior calibrated, and it matches the many real 
 no lithium at an age when others still have most of theirs.
 """
 
-import math
-
 import numpy as np
 
 from starclock.lithium.model import LithiumModel
+from starclock.lithium.normal import mills
 from starclock.lithium.stars import Stars
 
 _MARGINS = np.linspace(0, 3, 25)
 """Thresholds tried, in standard deviations above the depleted level."""
 _EVERY = 10
-
-
-def _mills(sigmas: np.ndarray) -> np.ndarray:
-    """A standard normal's probability below `sigmas`, over its density there."""
-    # A table, since importing SciPy for this would take a tenth of a short run.
-    z = np.linspace(-30, 6, 1801)
-    ratio = np.array([math.erfc(-x / math.sqrt(2)) for x in z]) * np.exp(z**2 / 2)
-    return np.sqrt(np.pi / 2) * np.interp(sigmas, z, ratio)
 
 
 class Depletion:
@@ -39,7 +30,7 @@ class Depletion:
         # The least margin at which a limit favours no age more than a detection there would.
         threshold = level[:, None] + _MARGINS * np.sqrt(old_variance)[:, None]
         scatter = np.sqrt(variance)[:, None]
-        gain = scatter * _mills((threshold[..., None] - mean[:, None]) / scatter)
+        gain = scatter * mills((threshold[..., None] - mean[:, None]) / scatter)
         younger = gain[..., :-1].max(2) > 1.02 * gain[..., -1]
         younger[:, -1] = False
         margin = _MARGINS[younger.argmin(1)]

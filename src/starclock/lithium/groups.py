@@ -3,12 +3,11 @@
 from functools import partial
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from starclock.lithium.batches import batch_size, map_batches
+from starclock.lithium.batches import batch_size, compiled, map_batches
 from starclock.lithium.depletion import Depletion
 from starclock.lithium.doubts import Lists, penalties
 from starclock.lithium.likelihood import Case, Tables, by_case, log_likelihood
@@ -43,12 +42,11 @@ class GroupAges(NamedTuple):
     """(stars,)."""
 
 
-@partial(jax.jit, static_argnames="case")
-def _floored_log_likelihood(tables: Tables, stars: Stars, floor: Array, case: Case) -> Array:
+def _floored_log_likelihood(tables: Tables, stars: Stars, floor: float, case: Case) -> Array:
     return jnp.logaddexp(log_likelihood(tables, stars, case), jnp.log(floor))
 
 
-@jax.jit
+@compiled
 def _refine(log_like: Array, spline: Array, gather: Array, axis: Axis) -> tuple[Array, Array]:
     """From a (groups, nodes) log likelihood: the fine likelihood, and the posterior at nodes."""
     fine = _exact(log_like, spline)
@@ -150,8 +148,8 @@ class GroupClock:
         return np.exp(np.minimum(total, 1)).astype(np.float32)
 
     def _summarise(self, like: np.ndarray) -> Summary[np.ndarray]:
-        def evaluate(posterior: np.ndarray) -> Summary:
-            return summarise(posterior.T, self._axis)[0]
+        def evaluate(posterior: Array) -> Summary:
+            return summarise(posterior, self._axis)[0]
 
         return map_batches(
             evaluate, like * np.asarray(self._axis.prior), batch_size(_GROUPS_PER_BATCH)

@@ -1,16 +1,18 @@
 """The likelihood of a star's equivalent width at each age: Eq. 1 of Weaver et al. (2024)."""
 
 from collections.abc import Iterator
-from functools import reduce
+from functools import partial, reduce
 from operator import add
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
-from jax.scipy.special import log_ndtr, logsumexp
+from jax.nn import logsumexp
 
+from starclock.lithium import normal
+from starclock.lithium.batches import compiled
 from starclock.lithium.model import KNOTS, LithiumModel, is_usable
 from starclock.lithium.stars import Stars
 
@@ -19,36 +21,47 @@ TEFF_OFFSETS = np.linspace(-3, 3, 15)
 _TEFF_WEIGHTS = np.exp(-0.5 * TEFF_OFFSETS**2) / np.exp(-0.5 * TEFF_OFFSETS**2).sum()
 
 
-def density(residual: Array, variance: Array, is_limit: bool) -> Array:
+def density(residual: Array, variance: Array, is_limit: Array | bool) -> Array:
     """Eq. 1, per mÅ; for an upper limit, the probability of a measurement below it.
 
     `residual` is the measured minus the predicted equivalent width (mÅ), and `variance` the sum of
     the squares of the model's scatter and the measurement's error (mÅ²).
     """
-    if is_limit:
-        return 0.5 * lax.erfc(-residual * lax.rsqrt(2 * variance))
-    return jnp.exp(-0.5 * residual**2 / variance) * lax.rsqrt(2 * jnp.pi * variance)
+    per_sigma = lax.rsqrt(variance)
+    z = residual * per_sigma
+    height = normal.pdf(z)
+    return jnp.where(is_limit, normal.cdf(z, height), height * per_sigma)
 
 
-def log_density(residual: Array, variance: Array, is_limit: bool) -> Array:
+def log_density(residual: Array, variance: Array, is_limit: Array | bool) -> Array:
     """The logarithm of `density`, finite however large the residual."""
-    if is_limit:
-        return log_ndtr(residual * lax.rsqrt(variance))
-    return -0.5 * (residual**2 / variance + jnp.log(2 * jnp.pi * variance))
+    per_sigma = lax.rsqrt(variance)
+    z = residual * per_sigma
+    # One logarithm serves all: that of a detection's or a far limit's factor before the Gaussian.
+    is_near = is_limit & (z > -3)
+    factor = jnp.where(is_limit, normal.tail_ratio(z), per_sigma)
+    return jnp.log(jnp.where(is_near, normal.cdf(z, normal.pdf(z)), factor)) - jnp.where(
+        is_near, 0, 0.5 * (z * z + np.log(2 * np.pi))
+    )
 
 
 class Case(NamedTuple):
     """What the stars of a batch have in common. Each case compiles to its own code."""
 
-    is_limit: bool
     has_teff_err: bool
+    is_limit: bool | None = None
+    """None for a mix, which is cheaper than sorting the stars unless they have Teff errors."""
 
 
 def by_case(stars: Stars, where: np.ndarray | None = None) -> Iterator[tuple[Case, np.ndarray]]:
     """Each case that occurs among `stars`, or among those `where` is true, with its rows."""
     has_teff_err = stars.teff_err > 0
-    for case in (Case(False, False), Case(True, False), Case(False, True), Case(True, True)):
-        chosen = (stars.is_limit == case.is_limit) & (has_teff_err == case.has_teff_err)
+    cases = {
+        Case(False): ~has_teff_err,
+        Case(True, False): has_teff_err & ~stars.is_limit,
+        Case(True, True): has_teff_err & stars.is_limit,
+    }
+    for case, chosen in cases.items():
         rows = np.flatnonzero(chosen if where is None else chosen & where)
         if rows.size:
             yield case, rows
@@ -117,10 +130,22 @@ def pick(table: Array, index: Array) -> Array:
     return table.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
 
-def _residuals_at(tables: Tables, stars: Stars, offsets: Array | float) -> tuple[Array, Array]:
-    """Residual (mÅ) and variance (mÅ²) at Teff plus `offsets` errors: (stars, offsets, ages)."""
-    teff = stars.teff[:, None] + offsets * stars.teff_err[:, None]
-    row, share = tables.locate(jnp.asarray(teff))
+class Rows(NamedTuple):
+    """Where stars fall in a model's tables: the row below, and the share of the way to the next."""
+
+    row: Array
+    share: Array
+
+
+@partial(compiled, static_argnames="case")
+def _rows(tables: Tables, stars: Stars, case: Case) -> Rows:
+    """(stars, offsets), for each of `TEFF_OFFSETS` or for none."""
+    offsets = TEFF_OFFSETS if case.has_teff_err else np.zeros(1)
+    return Rows(*tables.locate(stars.teff[:, None] + offsets * stars.teff_err[:, None]))
+
+
+def _residuals_at(tables: Tables, stars: Stars, row: Array, share: Array) -> tuple[Array, Array]:
+    """Residual (mÅ) and variance (mÅ²), of shape (stars, offsets, ages)."""
     mean = pick(tables.mean, row) + share[..., None] * pick(tables.mean_step, row)
     variance = pick(tables.variance, row) + share[..., None] * pick(tables.variance_step, row)
     for extra, values in zip(tables.extras, stars.extras.T, strict=False):
@@ -134,22 +159,38 @@ def _residuals_at(tables: Tables, stars: Stars, offsets: Array | float) -> tuple
     return stars.liew[:, None, None] - mean, variance + stars.liew_err[:, None, None] ** 2
 
 
-def likelihood(tables: Tables, stars: Stars, case: Case) -> Array:
-    """Each star's likelihood at each age, integrated over its own Teff error; (stars, ages)."""
+def _limits(stars: Stars, case: Case) -> Array | bool:
+    return jnp.asarray(stars.is_limit)[:, None, None] if case.is_limit is None else case.is_limit
 
-    def at(offset: float) -> Array:
-        return density(*_residuals_at(tables, stars, offset), case.is_limit)[:, 0]
 
-    if not case.has_teff_err:
-        return at(0.0)
-    # Unrolled, this is one vectorised loop; as a reduction it is eight times slower.
-    return reduce(add, (w * at(x) for x, w in zip(TEFF_OFFSETS, _TEFF_WEIGHTS, strict=True)))
+def likelihood(tables: Tables, stars: Stars, case: Case, weights: Array | float = 1.0) -> Array:
+    """Each star's likelihood at each age, integrated over its own Teff error; (stars, ages).
+
+    It is multiplied by `weights`, such as a prior.
+    """
+    return cast(Array, _likelihood(tables, stars, _rows(tables, stars, case), weights, case))
 
 
 def log_likelihood(tables: Tables, stars: Stars, case: Case) -> Array:
     """The logarithm of `likelihood`, finite however far a star is from the model."""
-    offsets = jnp.asarray(TEFF_OFFSETS) if case.has_teff_err else 0.0
-    each = log_density(*_residuals_at(tables, stars, offsets), case.is_limit)
+    return cast(Array, _log_likelihood(tables, stars, _rows(tables, stars, case), case))
+
+
+@partial(compiled, static_argnames="case")
+def _likelihood(tables: Tables, stars: Stars, rows: Rows, weights: Array, case: Case) -> Array:
+    def at(offset: int) -> Array:
+        row, share = (column[:, offset : offset + 1] for column in rows)
+        return density(*_residuals_at(tables, stars, row, share), _limits(stars, case))[:, 0]
+
+    if not case.has_teff_err:
+        return at(0) * weights
+    # Unrolled, this is one vectorised loop; as a reduction it is eight times slower.
+    return reduce(add, (w * at(offset) for offset, w in enumerate(_TEFF_WEIGHTS))) * weights
+
+
+@partial(compiled, static_argnames="case")
+def _log_likelihood(tables: Tables, stars: Stars, rows: Rows, case: Case) -> Array:
+    each = log_density(*_residuals_at(tables, stars, *rows), _limits(stars, case))
     if not case.has_teff_err:
         return each[:, 0]
     return logsumexp(each + np.log(_TEFF_WEIGHTS)[:, None], axis=1)

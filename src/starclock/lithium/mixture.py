@@ -11,13 +11,12 @@ Likelihoods are in units of each star's B for `ANY_AGE`. Their last axis has a c
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from scipy.interpolate import CubicSpline
 
-from starclock.lithium.batches import batch_size
+from starclock.lithium.batches import batch_size, compiled
 from starclock.lithium.likelihood import Tables, by_case, likelihood, to_device
 from starclock.lithium.model import LithiumModel
 from starclock.lithium.settings import LOG_AGE_RANGE
@@ -82,9 +81,11 @@ NON_MEMBERS, _POPULATION, PRIORS, BARS = np.array(HYPOTHESES, np.float32).T
 _SHARES = np.c_[1 - NON_MEMBERS, NON_MEMBERS[:, None] * (_POPULATION[:, None] == np.arange(3))]
 """(hypotheses, 4): the share of members, and those of the first three populations."""
 
-NODES = 112
+NODES = 72
 _COLUMNS = NODES + len(POPULATIONS)
 _RIVALS = 3
+_TYPICAL_ERROR = 10.0
+"""mÅ."""
 _OUTLIER = 0.1
 """Lithium cuts an outlier's chance of membership to less than this share of `p_member`."""
 _UNMODELLED = 1e-6
@@ -121,10 +122,7 @@ class Membership(NamedTuple):
     """(groups, columns): the gain from a second group of any size."""
 
 
-_likelihood = jax.jit(likelihood, static_argnames="case")
-
-
-@jax.jit
+@compiled
 def _with_populations(like: Array, populations: Array) -> tuple[Array, Array]:
     each = like @ populations + _UNMODELLED
     both = (jnp.concatenate([like, each], 1) * (1 / each[:, ANY_AGE, None])).reshape(
@@ -133,7 +131,7 @@ def _with_populations(like: Array, populations: Array) -> tuple[Array, Array]:
     return both, both[..., NODES : NODES + 3]
 
 
-@jax.jit
+@compiled
 def _hypothesis_lines(backgrounds: Array, p_member: Array) -> tuple[Array, Array]:
     """For `log_product`: each star's likelihood under each hypothesis, as a line in L."""
     chance = p_member[..., None]
@@ -153,7 +151,7 @@ def _parts(
     return chance * shares[:, None, 0] * like, jnp.asarray(other), 1 - chance
 
 
-@jax.jit
+@compiled
 def _p_coeval(
     like: Array, backgrounds: Array, p_member: Array, shares: Array, posterior: Array
 ) -> Array:
@@ -161,7 +159,7 @@ def _p_coeval(
     return jnp.einsum("tsa,ta->ts", member / (member + other + rest), posterior)
 
 
-@jax.jit
+@compiled
 def _rival_lines(
     like: Array, backgrounds: Array, p_member: Array, shares: Array, node: Array
 ) -> tuple[Array, Array, Array]:
@@ -190,8 +188,7 @@ class Mixture:
     """The mixture likelihood on a coarse grid of ages, and the spline to a finer one."""
 
     def __init__(self, model: LithiumModel, log_age: np.ndarray) -> None:
-        # Starting the nodes at the plateau's end keeps its kink out of the spline.
-        self.nodes = nodes = np.linspace(model.plateau_log_age, LOG_AGE_RANGE[1], NODES)
+        self.nodes = nodes = _nodes(model)
         self._tables = Tables.of(model, nodes)
         self.spline = to_device(CubicSpline(nodes, np.eye(NODES))(np.maximum(log_age, nodes[0])).T)
         """(nodes, ages): interpolates a log likelihood to `log_age`."""
@@ -207,7 +204,7 @@ class Mixture:
         def each() -> Iterator[_Batch]:
             for case, rows in by_case(stars):
                 for tiles in tile(rows, group[rows], batch_size(_TILES_PER_BATCH)):
-                    like = _likelihood(self._tables, stars.take(tiles.star.ravel()), case)
+                    like = likelihood(self._tables, stars.take(tiles.star.ravel()), case)
                     chance = p_member[tiles.star] * (tiles.star >= 0)
                     like, backgrounds = _with_populations(like, self._populations)
                     yield _Batch(tiles, like, backgrounds, chance)
@@ -243,6 +240,16 @@ class Mixture:
             tiles.add(outliers, count)
         chances = np.clip(p_coeval[:-1], 0, 1)
         return Membership(chances, at_node[:, 0], outliers, gains[:, 0], gains.max(1))
+
+
+def _nodes(model: LithiumModel) -> np.ndarray:
+    """`NODES` ages, closest together where lithium changes fastest against its scatter."""
+    # Starting at the plateau's end keeps its kink out of the spline.
+    log_age = np.linspace(model.plateau_log_age, LOG_AGE_RANGE[1], 200)
+    mean, variance = model.at_ages(log_age)
+    speed = np.sqrt((np.diff(mean) ** 2 / (variance[:, 1:] + _TYPICAL_ERROR**2)).max(0))
+    distance = np.append(0, np.cumsum(speed + speed.mean() + 1e-9))
+    return np.interp(np.linspace(0, distance[-1], NODES), distance, log_age)
 
 
 def _hats(nodes: np.ndarray, log_age: np.ndarray) -> np.ndarray:

@@ -8,15 +8,21 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from starclock.lithium.batches import batch_size, map_batches
+from starclock.lithium.batches import LANES, batch_size, compiled, map_batches
 from starclock.lithium.depletion import Depletion
 from starclock.lithium.envelope import Envelope
-from starclock.lithium.likelihood import Case, Tables, by_case, likelihood, log_likelihood
+from starclock.lithium.likelihood import (
+    Case,
+    Tables,
+    by_case,
+    likelihood,
+    log_likelihood,
+    to_device,
+)
 from starclock.lithium.model import LithiumModel
 from starclock.lithium.settings import StarSettings
 from starclock.lithium.stars import Stars
@@ -24,15 +30,15 @@ from starclock.lithium.summary import (
     STORED_CELLS,
     Axis,
     Summary,
-    ages_first,
     cell_centres,
     nodes,
+    prior_density,
     summarise,
 )
 
 _CHUNK = 256_000
-_COARSE_CELLS, _COARSE_BATCH = 80, 4000
-_FINE_CELLS, _FINE_BATCH = 320, 80
+_COARSE_CELLS, _COARSE_BATCH = 76, 4000
+_FINE_CELLS, _FINE_BATCH = 312, 240
 _MAX_ROUGHNESS = 0.5
 """Up to this, the coarse grid's quantiles are within 0.003 dex of the exact ones."""
 _MAX_SIGMA_PER_CELL = 2.0
@@ -51,24 +57,29 @@ class _Grid(NamedTuple):
 
     tables: Tables
     axis: Axis
+    prior: Array
 
     @classmethod
     def of(cls, model: LithiumModel, settings: StarSettings, cells: int) -> "_Grid":
         log_age = nodes(settings, cells, model.plateau_log_age)
-        return cls(Tables.of(model, log_age), Axis.of(settings, log_age, settings.prior))
+        padded = np.pad(log_age, (0, -len(log_age) % LANES), "edge")
+        prior = to_device(prior_density(settings.prior, padded))
+        return cls(Tables.of(model, padded), Axis.of(settings, log_age, settings.prior), prior)
 
 
-@partial(jax.jit, static_argnames="case")
 def _coarse_posterior(grid: _Grid, stars: Stars, case: Case) -> Array:
     """(stars, nodes)."""
-    return likelihood(grid.tables, stars, case) * grid.axis.prior
+    return likelihood(grid.tables, stars, case, grid.prior)
 
 
-@partial(jax.jit, static_argnames="case")
 def _fine_posterior(grid: _Grid, stars: Stars, case: Case) -> Array:
     """(stars, nodes), safe from underflow."""
-    log_like = log_likelihood(grid.tables, stars, case)
-    return jnp.exp(log_like - log_like.max(1, keepdims=True)) * grid.axis.prior
+    return _from_logs(log_likelihood(grid.tables, stars, case), grid.prior)
+
+
+@compiled
+def _from_logs(log_like: Array, prior: Array) -> Array:
+    return jnp.exp(log_like - log_like.max(1, keepdims=True)) * prior
 
 
 class StarClock:
@@ -105,14 +116,15 @@ class StarClock:
         for case, rows in by_case(stars):
             evaluate = partial(_fine_posterior, grid, case=case)
             posterior = map_batches(evaluate, stars.take(rows), batch_size(_FINE_BATCH), axis=0)
-            density[rows] = posterior[:, 1:-2]
+            density[rows] = posterior[:, 1 : STORED_CELLS + 1]
         return density / (density.sum(1, keepdims=True) * np.asarray(grid.axis.step))
 
     def _date(self, stars: Stars, chosen: np.ndarray, into: Summary) -> None:
         for case, rows in by_case(stars, chosen):
+            some = slice(None) if len(rows) == len(chosen) else rows  # which copies nothing
             coarse = partial(_summarise, _coarse_posterior, self._coarse, case)
-            summary, roughness = map_batches(coarse, stars.take(rows), batch_size(_COARSE_BATCH))
-            _store(into, rows, summary)
+            summary, roughness = map_batches(coarse, stars.take(some), batch_size(_COARSE_BATCH))
+            _store(into, some, summary)
             rows = rows[~(roughness <= _MAX_ROUGHNESS) | self._too_steep]
             if rows.size:
                 fine = partial(_summarise, _fine_posterior, self._fine, case)
@@ -120,10 +132,10 @@ class StarClock:
 
 
 def _summarise(posterior: Callable, grid: _Grid, case: Case, stars: Stars) -> tuple[Summary, Array]:
-    return summarise(ages_first(posterior(grid, stars, case)), grid.axis)
+    return summarise(posterior(grid, stars, case), grid.axis)
 
 
-def _store(target: Summary, where: np.ndarray, values: Summary) -> None:
+def _store(target: Summary, where: np.ndarray | slice, values: Summary) -> None:
     for column, part in zip(target, values, strict=True):
         for row, source in zip(np.atleast_2d(column), np.atleast_2d(part), strict=True):
             row[where] = source

@@ -4,13 +4,16 @@ Arrays here have ages on the first axis and stars on the last, so that every ope
 searches included, runs on whole vectors of stars.
 """
 
+from collections.abc import Sized
+from functools import partial, reduce
+from itertools import pairwise
 from typing import Generic, NamedTuple, TypeVar
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from starclock.lithium.batches import compiled
 from starclock.lithium.likelihood import pick, to_device
 from starclock.lithium.settings import AgeRange, Prior
 
@@ -21,7 +24,7 @@ STORED_CELLS = 820
 _EDGE = float(np.exp(-0.5))
 """A peak counts if the posterior has fallen below this share of it at both ends."""
 _BINS = 40
-"""The flags look at the posterior in this many bins."""
+"""The flags and the first step of each search look at the posterior in about this many bins."""
 _MINOR_MODE, _VALLEY = 0.1, 0.5
 
 ArrayT = TypeVar("ArrayT", Array, np.ndarray)
@@ -81,61 +84,142 @@ class Axis(NamedTuple):
         """The axis whose `nodes` are `log_age`."""
         density = prior_density(prior, log_age)
         below = np.append(0, np.cumsum(density[1:-2]))
-        by_bin = np.diff(below[:: (len(below) - 1) // _BINS]) / below[-1]
+        by_bin = np.diff(below[:: _bin_width(below)]) / below[-1]
         arrays = (ages.log_age_min, log_age[1] - log_age[0], density, by_bin)
         return cls(*(to_device(np.asarray(array)) for array in arrays))
 
 
-@jax.jit
-def ages_first(posterior: Array) -> Array:
-    """The transpose, compiled alone: fused with its neighbours, it stops them from vectorising."""
-    return posterior.T
-
-
-@jax.jit
-def summarise(posterior: Array, axis: Axis) -> tuple[Summary[Array], Array]:
-    """Summarise posteriors of shape (nodes, stars), in any normalisation.
+def summarise(posteriors: Array, axis: Axis) -> tuple[Summary[Array], Array]:
+    """Summarise posteriors of shape (stars, nodes), in any normalisation. More nodes are ignored.
 
     Also returns each posterior's roughness, its largest second difference over its maximum, which
     tells whether the grid resolves it: a Gaussian two cells wide has 0.24, and a
     posterior that has underflowed has infinity.
     """
-    left, centre, right = posterior[:-3], posterior[1:-2], posterior[2:-1]
-    curvature = left - 2 * centre + right
-    below = _cumulate(centre + curvature / 24)
-    mode, height = _mode(posterior)
+    # The steps are compiled one by one. Together, XLA would repeat each inside all that use it.
+    posterior, cells = _transpose(posteriors), len(axis.prior) - 3
+    below, highest, sharpest = _scan(posterior, cells)
+    mode, kind, roughness = _peak(posterior, cells, highest, sharpest)
+    target, flags = _targets(below, posterior, mode), _flags(below, axis.prior_by_bin)
+    position = _solve(below, posterior, target, _find_cell(below, _find_bin(below, target), target))
+    return Summary._make([*_ages(position, mode, kind, axis), kind, *flags]), roughness
 
-    total = below[-1]
-    below_mode = _mass_below(below, posterior, mode)
-    targets = [q * total for q in QUANTILES] + [0.32 * below_mode, 0.32 * below_mode + 0.68 * total]
-    log_age = axis.start + axis.step * _invert(below, posterior, jnp.stack(targets))
-    p05, _, _, _, p95, low, high = log_age
 
-    open_young = posterior[-1] > _EDGE * height
-    open_old = posterior[-3] + posterior[-2] > 2 * _EDGE * height
-    kind = open_young + 2 * open_old.astype(jnp.int8)
-    is_peak = kind == 0
-    ages = [
-        jnp.where(is_peak, axis.start + axis.step * mode, jnp.nan),
-        jnp.where(is_peak, low, jnp.where(kind == 2, p05, jnp.nan)),
-        jnp.where(is_peak, high, jnp.where(kind == 1, p95, jnp.nan)),
-    ]
-    by_bin = jnp.diff(below[:: len(centre) // _BINS], axis=0)
-    shared = jnp.minimum(by_bin, axis.prior_by_bin[:, None] * total).sum(0)
-    summary = Summary(
-        log_age[: len(QUANTILES)],
-        jnp.exp(np.log(10) * (jnp.stack(ages) - 6)),
-        kind,
-        _has_two_modes(by_bin),
-        shared > 0.5 * total,
+_transpose = compiled(jnp.transpose)
+
+
+@partial(compiled, static_argnums=1)
+def _scan(posterior: Array, cells: int) -> tuple[Array, Array, Array]:
+    """The mass below each cell edge, the highest cell, and the largest second difference."""
+    left, centre, right = (posterior[i : cells + i] for i in range(3))
+    # A maximum that carries the cell in its lowest bits is an argmax at a twentieth of the cost.
+    mask, numbers = 2 ** cells.bit_length() - 1, jnp.arange(cells, dtype=jnp.int32)[:, None]
+    highest = (_bits(centre) & ~mask | numbers).max(0) & mask
+    sharpest = _bits(jnp.abs(left - 2 * centre + right)).max(0)
+    return _cumulate(posterior, cells), highest, lax.bitcast_convert_type(sharpest, jnp.float32)
+
+
+@partial(compiled, static_argnums=1)
+def _peak(posterior: Array, cells: int, cell: Array, sharpest: Array) -> tuple[Array, Array, Array]:
+    """The mode (in cells), from a cubic around the highest `cell`; the kind; the roughness."""
+    far_left, left, centre, right, far_right = (
+        _at(posterior, jnp.clip(cell + i, 0, cells + 1)) for i in range(-1, 4)
     )
-    sharpest = lax.bitcast_convert_type(_bits(jnp.abs(curvature)).max(0), jnp.float32)
-    return summary, jnp.where(height > 1e-25, sharpest / height, jnp.inf)
+    bend = jnp.maximum(2 * centre - left - right, 1e-6 * centre)
+    slope, skew = 0.5 * (right - left), 0.5 * (far_right - far_left) - (right - left)
+    shift = _clip(slope / bend, -0.5, 0.5)
+    shift = _clip((slope + skew * (shift**2 / 2 - 1 / 6)) / bend, -0.5, 0.5)
+    height = centre + 0.25 * (right - left) * shift
+    open_young = posterior[cells + 2] > _EDGE * height
+    open_old = posterior[cells] + posterior[cells + 1] > 2 * _EDGE * height
+    kind = open_young + 2 * open_old.astype(jnp.int8)
+    return cell + 0.5 + shift, kind, jnp.where(height > 1e-25, sharpest / height, jnp.inf)
+
+
+@compiled
+def _targets(below: Array, posterior: Array, mode: Array) -> Array:
+    """The mass below each quantile, and below each bound of the peak."""
+    cell = jnp.minimum(mode.astype(jnp.int32), len(below) - 2)
+    before, mass, tilt = _within(below, posterior, cell)
+    x = mode - cell
+    below_mode = before + mass * x * (1 + tilt * (x - 1))
+    of_total, of_mode = np.array([[*QUANTILES, 0, 0.68], [0] * len(QUANTILES) + [0.32, 0.32]])
+    return of_total[:, None] * below[-1] + of_mode[:, None] * below_mode
+
+
+@compiled
+def _find_bin(below: Array, target: Array) -> Array:
+    """The first cell of the bin in which the mass reaches `target`."""
+    width = _bin_width(below)
+    edges = (
+        lax.slice_in_dim(below, edge, edge + 1) for edge in range(width, len(below) - 1, width)
+    )
+    return width * reduce(
+        lax.add, (lax.convert_element_type(lax.lt(edge, target), jnp.int32) for edge in edges)
+    )
+
+
+@compiled
+def _find_cell(below: Array, first: Array, target: Array) -> Array:
+    width, cell = _bin_width(below), first
+    for bit in reversed(range((width - 1).bit_length())):
+        trial = jnp.minimum(cell + 2**bit, first + width - 1)
+        cell = jnp.where(_at(below, trial) < target, trial, cell)
+    return cell
+
+
+@compiled
+def _solve(below: Array, posterior: Array, target: Array, cell: Array) -> Array:
+    """The position in `cell` with mass `target` below it."""
+    before, mass, tilt = _within(below, posterior, cell)
+    share = _clip((target - before) / mass, 1e-7, 1)
+    root = jnp.sqrt(_clip((1 - tilt) ** 2 + 4 * tilt * share, 1e-12, 9))
+    return cell + _clip(2 * share / (1 - tilt + root), 0, 1)
+
+
+@compiled
+def _ages(position: Array, mode: Array, kind: Array, axis: Axis) -> tuple[Array, Array]:
+    """`Summary.quantiles` and `Summary.ages_myr`."""
+    p05, _, _, _, p95, low, high = position
+    ages = [
+        jnp.where(kind == 0, mode, jnp.nan),
+        jnp.where(kind == 0, low, jnp.where(kind == 2, p05, jnp.nan)),
+        jnp.where(kind == 0, high, jnp.where(kind == 1, p95, jnp.nan)),
+    ]
+    log_myr = axis.start - 6 + axis.step * jnp.stack(ages)
+    return axis.start + axis.step * position[: len(QUANTILES)], jnp.exp(np.log(10) * log_myr)
+
+
+@compiled
+def _flags(below: Array, prior_by_bin: Array) -> tuple[Array, Array]:
+    """`Summary.multimodal` and `Summary.prior_dominated`."""
+    edges = _rows(below, _bin_width(below))
+    by_bin = [lax.sub(above, edge) for edge, above in pairwise(edges)]
+    priors = (lax.mul(share, edges[-1]) for share in _rows(prior_by_bin))
+    shared = reduce(
+        lax.add, (lax.select(lax.lt(a, b), a, b) for a, b in zip(by_bin, priors, strict=True))
+    )
+    return _has_two_modes(by_bin), shared > 0.5 * edges[-1]
+
+
+def _clip(values: Array, low: float, high: float) -> Array:
+    """`jnp.clip`, without the cost of passing NaN on."""
+    values = jnp.where(values > low, values, low)
+    return jnp.where(values < high, values, high)
 
 
 def _bits(values: Array) -> Array:
-    """Integers that order like the non-negative `values`, and that XLA reduces faster."""
+    """Integers that order like the non-negative `values`, and that compare faster."""
     return lax.bitcast_convert_type(values, jnp.int32)
+
+
+def _rows(values: Array, step: int = 1) -> list[Array]:
+    """Operations on these fuse into one vectorised loop, which beats XLA's reductions."""
+    return [lax.index_in_dim(values, row, keepdims=False) for row in range(0, len(values), step)]
+
+
+def _bin_width(edges: Sized) -> int:
+    return round((len(edges) - 1) / _BINS)
 
 
 def _at(values: Array, index: Array) -> Array:
@@ -144,62 +228,37 @@ def _at(values: Array, index: Array) -> Array:
     return pick(values.ravel(), index * stars + jnp.arange(stars, dtype=jnp.int32))
 
 
-def _cumulate(mass: Array) -> Array:
-    """The mass below each cell edge, (cells + 1, stars), summed in blocks for speed."""
-    cells, stars = mass.shape
-    within = mass.reshape(10, cells // 10, stars).cumsum(1)
-    before = within[:, -1].cumsum(0) - within[:, -1]
-    return jnp.pad((before[:, None] + within).reshape(cells, stars), ((1, 0), (0, 0)))
+def _cumulate(posterior: Array, cells: int) -> Array:
+    """The mass below each cell edge, (cells + 1, stars), to second order in the cell's width."""
 
+    def add(edge: Array, below: Array) -> Array:
+        left, centre, right = (lax.dynamic_slice_in_dim(posterior, edge + i, 1) for i in range(3))
+        mass = (left + right) * (1 / 24) + centre * (22 / 24)
+        above = lax.dynamic_slice_in_dim(below, edge, 1) + mass
+        return lax.dynamic_update_slice_in_dim(below, above, edge + 1, 0)
 
-def _mode(posterior: Array) -> tuple[Array, Array]:
-    """Position (in cells) and height of the parabola through the highest cell."""
-    cells = len(posterior) - 3
-    # A maximum that carries the cell in its lowest bits is an argmax at a twentieth of the cost.
-    mask = 2 ** cells.bit_length() - 1
-    bits = _bits(posterior[1:-2]) & ~mask
-    cell = (bits | jnp.arange(cells, dtype=jnp.int32)[:, None]).max(0) & mask
-    left, centre, right = (_at(posterior, cell + i) for i in range(3))
-    bend = jnp.maximum(2 * centre - left - right, 1e-6 * centre)
-    shift = jnp.clip(0.5 * (right - left) / bend, -0.5, 0.5)
-    return cell + 0.5 + shift, centre + 0.25 * (right - left) * shift
+    start = lax.empty((cells + 1, posterior.shape[1]), posterior.dtype).at[0].set(0)
+    return jnp.asarray(lax.fori_loop(0, cells, add, start))
 
 
 def _within(below: Array, posterior: Array, cell: Array) -> tuple[Array, Array, Array]:
     """The mass before `cell`, the mass in it, and the tilt of a linear density across it."""
     before = _at(below, cell)
-    mass = jnp.maximum(_at(below, cell + 1) - before, 1e-37)
+    mass = _clip(_at(below, cell + 1) - before, 1e-37, 1e37)
     tilt = (_at(posterior, cell + 2) - _at(posterior, cell)) / (4 * mass)
-    return before, mass, jnp.clip(tilt, -1, 1)
+    return before, mass, _clip(tilt, -1, 1)
 
 
-def _mass_below(below: Array, posterior: Array, position: Array) -> Array:
-    cell = jnp.minimum(position.astype(jnp.int32), len(below) - 2)
-    before, mass, tilt = _within(below, posterior, cell)
-    x = position - cell
-    return before + mass * x * (1 + tilt * (x - 1))
-
-
-def _invert(below: Array, posterior: Array, target: Array) -> Array:
-    """The position (in cells) with mass `target` below it: bisect, then solve in the cell."""
-    last = len(below) - 2
-    cell = jnp.zeros(target.shape, jnp.int32)
-    for bit in reversed(range(last.bit_length())):
-        trial = jnp.minimum(cell + 2**bit, last)
-        cell = jnp.where(_at(below, trial) < target, trial, cell)
-    before, mass, tilt = _within(below, posterior, cell)
-    share = jnp.clip((target - before) / mass, 1e-7, 1)
-    root = jnp.sqrt(jnp.maximum((1 - tilt) ** 2 + 4 * tilt * share, 1e-12))
-    return cell + jnp.minimum(2 * share / (1 - tilt + root), 1)
-
-
-def _has_two_modes(by_bin: Array) -> Array:
+def _has_two_modes(by_bin: list[Array]) -> Array:
     """Whether a valley under `_VALLEY` of both its sides parts two modes above `_MINOR_MODE`."""
-    floor = _MINOR_MODE * _VALLEY * by_bin.max(0)
+    floor = (
+        _MINOR_MODE
+        * _VALLEY
+        * lax.bitcast_convert_type(reduce(lax.max, map(_bits, by_bin)), jnp.float32)
+    )
     highest, valley, rise = floor, jnp.full_like(floor, jnp.inf), -jnp.ones_like(floor)
     half = jnp.full_like(floor, _VALLEY)
-    for index in range(len(by_bin)):  # with `lax`, which traces several times faster than `jnp`
-        mass = lax.index_in_dim(by_bin, index, keepdims=False)
+    for mass in by_bin:  # with `lax`, which traces several times faster than `jnp`
         level = lax.select(lax.gt(mass, floor), mass, floor)
         highest = lax.select(lax.gt(level, highest), level, highest)
         is_lower = lax.bitwise_and(lax.lt(level, lax.mul(half, highest)), lax.lt(level, valley))

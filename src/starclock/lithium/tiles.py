@@ -5,11 +5,12 @@ from functools import reduce
 from operator import mul
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from scipy.sparse import csr_array
+
+from starclock.lithium.batches import compiled
 
 TILE = 8
 """Stars multiplied before each logarithm. Factors from 1e-4 to 1e4 stay within single precision."""
@@ -51,7 +52,7 @@ def tile(rows: np.ndarray, group: np.ndarray, size: int) -> Iterator[Tiles]:
         yield Tiles(stars, groups, *group_sums(groups))
 
 
-@jax.jit
+@compiled
 def log_product(values: Array, slope: Array, offset: Array) -> Array:
     """The sum over each tile's stars of log(slope * value + offset), as (tiles, lines, columns).
 

@@ -20,7 +20,10 @@ def _lithium(*names: str) -> list[str]:
     return [f"lithium/{name}.py" for name in names]
 
 
-_KERNEL = [*_lithium("likelihood", "depletion", "summary", "analytic"), "catalogues/schema.py"]
+_KERNEL = [
+    *_lithium("likelihood", "normal", "depletion", "summary", "analytic"),
+    "catalogues/schema.py",
+]
 _GROUPS = [*_KERNEL, *_lithium("groups", "mixture", "tiles", "doubts")]
 _TRAIN = [
     "calibration.py",
