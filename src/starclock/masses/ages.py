@@ -42,11 +42,14 @@ class MassToAge:
         self._feh = isochrones.feh
         values = dict(zip(QUANTITIES, np.moveaxis(isochrones.values, -1, 0), strict=True))
         log_mass = np.log10(values["mass" if kind == "current" else "initial_mass"]).swapaxes(1, 2)
-        self._log_age = np.array(
+        log_age = np.array(
             [[_invert(track, isochrones.log_age) for track in tracks] for tracks in log_mass],
             np.float32,
         )
-        """(feh, EEPS, log mass)."""
+        by_mass = np.diff(log_age, append=log_age[..., -1:])
+        by_feh = (np.diff(table, axis=0, append=table[-1:]) for table in (log_age, by_mass))
+        self._log_age = np.stack([log_age, by_mass, *by_feh], axis=-1).reshape(-1, 4)
+        """By [Fe/H], EEP and log mass: log age, and its steps to the next mass, [Fe/H] and both."""
         weight = (
             number_of_stars(values["initial_mass"]) * np.gradient(10**isochrones.log_age)[:, None]
         )
@@ -62,23 +65,18 @@ class MassToAge:
         cell = (_cell(np.log10(teff), _LOG_TEFF), _cell(logg, _LOGG))
         stages = self._stages[row + (share > 0.5), *cell]
         # Stepping by 7 through 25 stages pairs every stage with low and high masses alike.
-        eep = stages[:, 7 * np.arange(masses.shape[1]) % _STAGES].astype(np.intp)
-        position = np.clip(
-            (np.log10(masses) - _LOG_MASS[0]) / np.float32(_LOG_MASS[1] - _LOG_MASS[0]),
-            0,
-            len(_LOG_MASS) - 1.01,
-        )
-        left = position.astype(np.intp)
-        beyond, index = (position - left).astype(np.float32), eep * len(_LOG_MASS) + left
-        low, high = (
-            (1 - beyond) * self._log_age.take(start + index)
-            + beyond * self._log_age.take(start + index + 1)
-            for start in (
-                self._log_age[0].size * np.minimum(row + step, len(self._feh) - 1)[:, None]
-                for step in (0, 1)
-            )
-        )
-        return np.sort(low + share[:, None] * (high - low)), (EEPS[stages] < TURN_OFF).mean(1)
+        tracks = (row[:, None] * len(EEPS) + stages) * len(_LOG_MASS)
+        index = tracks.take(7 * np.arange(masses.shape[1]) % _STAGES, axis=1)
+        position = np.log10(masses, dtype=np.float32) - np.float32(_LOG_MASS[0])
+        position /= np.float32(_LOG_MASS[1] - _LOG_MASS[0])
+        left = np.floor(np.clip(position, 0, len(_LOG_MASS) - 1.01, out=position))
+        index += left.astype(np.intp)
+        position -= left
+        at, by_mass, by_feh, by_both = np.moveaxis(self._log_age.take(index, axis=0), -1, 0)
+        richer = share.astype(np.float32)[:, None]
+        log_age = at + position * by_mass + richer * (by_feh + position * by_both)
+        log_age.sort()
+        return log_age, (EEPS[stages] < TURN_OFF).mean(1)
 
     def date(
         self,

@@ -45,33 +45,28 @@ class Forest(NamedTuple):
         """(stars, trees). Fastest for a few thousand stars, which stay in cache with a tree."""
         values, errors = (np.ascontiguousarray(array.T, np.float32) for array in stars)
         count = values.shape[1]
-        star, samples = np.arange(count), np.empty((len(self.noise), count), np.float32)
+        samples = np.empty((len(self.noise), count), np.float32)
         for tree, noise in enumerate(self.noise):
             nodes = slice(self.starts[tree], self.starts[tree + 1])
             child, number = self.child[nodes].astype(np.intp), self.number[nodes]
-            threshold = np.where(child == np.arange(len(child)), np.inf, number)
-            offset, noisy = (
-                self.feature[nodes].astype(np.intp) * count,
-                (values + noise[:, None] * errors).ravel(),
-            )
-            node = np.zeros(count, np.intp)
-            for _ in range(_depth(child)):
-                index = offset.take(node, mode="wrap")
-                index += star
-                is_right = noisy.take(index, mode="wrap") > threshold.take(node, mode="wrap")
-                node = child.take(node, mode="wrap")
-                node += is_right
-            samples[tree] = number.take(node)
+            is_split = child != np.arange(len(child))
+            threshold = np.where(is_split, number, np.inf)
+            offset = self.feature[nodes].astype(np.intp) * count
+            noisy = (values + noise[:, None] * errors).ravel()
+            # Most stars reach a leaf at about the depth of a balanced tree, and then drop out.
+            star, node = np.arange(count), np.zeros(count, np.intp)
+            levels = len(child).bit_length() + 1
+            while star.size:
+                for _ in range(levels):
+                    index = offset.take(node, mode="wrap")
+                    index += star
+                    is_right = noisy.take(index, mode="wrap") > threshold.take(node, mode="wrap")
+                    node = child.take(node, mode="wrap")
+                    node += is_right.astype(np.intp)
+                samples[tree][star] = number.take(node, mode="wrap")
+                (going,) = is_split.take(node, mode="wrap").nonzero()
+                star, node, levels = star.take(going), node.take(going), 3
         return np.exp(samples.T, order="C")
-
-
-def _depth(child: np.ndarray) -> int:
-    """Of a tree whose nodes are in breadth-first order."""
-    splits = np.flatnonzero(child != np.arange(len(child)))
-    depth, end = 0, 1
-    while end < len(child):
-        depth, end = depth + 1, 1 + 2 * int(np.searchsorted(splits, end))
-    return depth
 
 
 def grow(

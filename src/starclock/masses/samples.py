@@ -10,7 +10,11 @@ def quantiles(samples: np.ndarray, levels: np.ndarray) -> np.ndarray:
     count = samples.shape[1]
     position = np.clip(np.atleast_2d(levels) * count - 0.5, 0, count - 1.001)
     left = position.astype(np.intp)
-    low, high = (np.take_along_axis(samples, left + step, axis=1) for step in (0, 1))
+    if len(left) == 1:
+        low, high = (samples.take(left[0] + step, axis=1) for step in (0, 1))
+    else:
+        index = left + count * np.arange(len(samples))[:, None]
+        low, high = (samples.ravel()[step:].take(index) for step in (0, 1))
     return np.asarray(low + (position - left).astype(np.float32) * (high - low))
 
 
