@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import yaml
 from astropy.io import fits
@@ -299,3 +300,13 @@ def test_inspect_names_a_wrong_unit(data, capsys):
 @pytest.mark.parametrize("rule", ["first", "best", "mean"])
 def test_repeats_when_no_row_is_usable(rule):
     assert list(estimate_ages(REPEATED[:1], repeats=rule).status) == ["teff_out_of_range"]
+
+
+@given(st.lists(st.none() | st.text("01β", max_size=40), min_size=1, max_size=30), st.data())
+def test_lookup_finds_exactly_the_rows_with_a_key(others, draw):
+    keys = [key for key in dict.fromkeys(others) if key is not None and draw.draw(st.booleans())]
+    table = pa.table({"id": pa.array(others, pa.string()), "row": range(len(others))})
+    found = lookup.matching(pa.array(keys, pa.string()), [table[:3], table[3:]], "id")
+    assert found.to_pylist() == [
+        {"id": keys.index(key), "row": row} for row, key in enumerate(others) if key in keys
+    ]
