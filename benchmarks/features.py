@@ -34,12 +34,23 @@ FEATURES = {
     "FITS": {"path": "survey.fits", "exports": ["fits"]},
     "ECSV": {"path": "survey.ecsv", "exports": ["ecsv"]},
     "VOTable": {"path": "survey.vot"},
+    "report": {},
 }
 MAX_VOTABLE_ROWS = 100_000
 IN_PYTHON = """
-import json, sys, pyarrow.parquet as pq, starclock
+import json, sys, starclock
 options = json.loads(sys.argv[1])
-table = pq.read_table(options.pop("path"))
+path = options.pop("path")
+options.pop("exports", None)
+if path.endswith("parquet"):
+    from pyarrow.parquet import read_table
+    table = read_table(path)
+elif path.endswith("csv"):
+    from pandas import read_csv
+    table = read_csv(path, comment="#")
+else:
+    from astropy.table import Table
+    table = Table.read(path)
 estimate = starclock.estimate_masses if options.pop("clocks", 0) else starclock.estimate_ages
 estimate(table, **options)
 """
@@ -102,17 +113,20 @@ def command_words(options: dict) -> list[str]:
     )
 
 
-def measure(folder: Path, options: dict) -> dict[str, Usage | None]:
+def measure(folder: Path, name: str, options: dict) -> list[Usage]:
+    """Through the workflow, the command and Python. Only the workflow writes a report."""
     (folder / "config.yaml").write_text(json.dumps({"catalogues": {"s": options}}))
     shutil.rmtree(folder / "results", ignore_errors=True)
-    is_parquet = options["path"].endswith("parquet")
-    return {
-        "workflow": starclock("run", "--cores", str(len(os.sched_getaffinity(0))), folder=folder),
-        "command": starclock(*command_words(options), folder=folder),
-        "Python": run(sys.executable, "-c", IN_PYTHON, json.dumps(options), folder=folder)
-        if is_parquet
-        else None,
-    }
+    workflow = ["run", "--cores", str(len(os.sched_getaffinity(0)))]
+    used = starclock(*workflow, folder=folder)
+    if name == "report":
+        (folder / "results/report.html").unlink()
+        return [starclock(*workflow, folder=folder)]
+    return [
+        used,
+        starclock(*command_words(options), folder=folder),
+        run(sys.executable, "-c", IN_PYTHON, json.dumps(options), folder=folder),
+    ]
 
 
 def main() -> None:
@@ -120,19 +134,17 @@ def main() -> None:
     parser.add_argument("--rows", type=int, nargs="+", default=[1, 10_000, 10_000_000])
     parser.add_argument("--only", nargs="+", choices=FEATURES, default=list(FEATURES))
     arguments = parser.parse_args()
-    print("| Feature | Rows | Workflow s | Command s | Python s | Largest job MB | Command MB |")
+    print("| Feature | Rows | Workflow / command / Python (s) | Largest job, command (MB) |")
     for rows in arguments.rows:
         names = [n for n in arguments.only if n != "VOTable" or rows <= MAX_VOTABLE_ROWS]
         options = {name: {"path": "survey.parquet"} | FEATURES[name] for name in names}
         with TemporaryDirectory() as folder:
             write_inputs(Path(folder), rows, {each["path"] for each in options.values()})
             for name in names:
-                used = measure(Path(folder), options[name])
-                seconds = (f"{usage.cpu_seconds:.1f}" if usage else "" for usage in used.values())
-                memory = (
-                    f"{usage.peak_mb:.0f}" for usage in (used["workflow"], used["command"]) if usage
-                )
-                print("|", " | ".join([name, f"{rows:,}", *seconds, *memory]), "|", flush=True)
+                used = measure(Path(folder), name, options[name])
+                seconds = " / ".join(f"{usage.cpu_seconds:.1f}" for usage in used)
+                memory = ", ".join(f"{usage.peak_mb:.0f}" for usage in used[:2])
+                print("|", " | ".join([name, f"{rows:,}", seconds, memory]), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -18,8 +18,16 @@ from timing import starclock
 from starclock.files import file_digest
 
 CONFIG = {
-    "simulations": {"known": {"kind": "calibration", "rows": 200_000}},
-    "catalogues": {"s": {"path": "results/simulated/known.parquet", "group_by": "group"}},
+    "simulations": {
+        "known": {"kind": "calibration", "rows": 1000},
+        "clusters": {"kind": "calibration", "rows": 200_000},
+    },
+    "models": {
+        "m": {"table": "results/simulated/known.parquet", "hidden": [16], "epochs": 30, "draws": 20}
+    },
+    "catalogues": {
+        "s": {"path": "results/simulated/clusters.parquet", "model": "m", "group_by": "group"}
+    },
     "shard_rows": 100_000,
 }
 

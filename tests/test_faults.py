@@ -35,9 +35,7 @@ def test_a_killed_run_needs_no_unlocking(run, survey):
     Path("config.yaml").write_text(yaml.safe_dump(CONFIG))
     command = [sys.executable, "-m", "starclock", "run", "--cores", "1"]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL, start_new_session=True) as first:
-        while (
-            not list(Path().glob("results/s/shards/*/ages-input.parquet")) and first.poll() is None
-        ):
+        while not list(Path().glob("results/s/shards/*/ages.parquet")) and first.poll() is None:
             time.sleep(0.01)
         os.killpg(first.pid, signal.SIGKILL)
     assert not Path(DATASET).exists()
@@ -47,7 +45,7 @@ def test_a_killed_run_needs_no_unlocking(run, survey):
 
 def test_damaged_shards_and_parts_are_made_again(run, survey):
     survey.to_parquet("s.parquet")
-    run(CONFIG, "--", DATASET)
+    run(CONFIG | {"catalogues": {"s": {"path": "s.parquet", "repeats": "first"}}}, "--", DATASET)
     part = Path(DATASET, "part-00000.parquet")
     with part.open("r+b") as file:
         file.seek(3000)
@@ -58,7 +56,7 @@ def test_damaged_shards_and_parts_are_made_again(run, survey):
     assert_finished(survey)
 
     part.unlink()
-    assert run(None, "--", DATASET)[1] == {"gather_shards": 1}
+    assert run(None, "--", DATASET)[1] == {"retire_dataset": 1, "gather_shards": 1}
     assert_finished(survey)
 
     Path("s.parquet").write_bytes(Path("s.parquet").read_bytes()[:-50])

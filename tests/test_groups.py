@@ -6,9 +6,14 @@ import pyarrow as pa
 import pytest
 import reference
 
-from starclock import estimate_ages, estimate_group_ages, grouping
+from starclock import estimate_ages, estimate_group_ages, members
+from starclock.catalogues.reader import Reader
+from starclock.catalogues.settings import ReadSettings
 from starclock.catalogues.sources import base
+from starclock.catalogues.sources.memory import MemorySource
+from starclock.chances import with_chances
 from starclock.cli import main
+from starclock.grouping import date_groups
 from starclock.lithium import mixture
 from starclock.lithium.groups import GroupClock
 from starclock.lithium.model import analytic_model, load_model
@@ -44,11 +49,9 @@ def is_confidently_wrong(groups, log_age):
 
 @pytest.mark.parametrize(("prior", "suffix"), [("log-age", "p0"), ("age", "p1")])
 def test_plain_product_matches_eagles(data, prior, suffix):
-    members, eagles = (
-        pd.read_csv(data / f"eagles/{n}.csv") for n in ("cluster_members", "clusters")
-    )
+    stars, eagles = (pd.read_csv(data / f"eagles/{n}.csv") for n in ("cluster_members", "clusters"))
     ours = estimate_group_ages(
-        members, "cluster", model="analytic", prior=prior, group_method="product"
+        stars, "cluster", model="analytic", prior=prior, group_method="product"
     )
     assert list(ours.group) == list(eagles.cluster)
     np.testing.assert_allclose(ours.log_age_p50, eagles[f"lMed_{suffix}"], atol=0.01)
@@ -220,8 +223,8 @@ def test_results_do_not_depend_on_batches(monkeypatch):
     monkeypatch.setattr(base, "BATCH_ROWS", 47)
     pd.testing.assert_frame_equal(estimate_group_ages(table), expected[0], check_exact=True)
     monkeypatch.setattr(mixture, "_MAX_KEPT_STARS", 0)
-    monkeypatch.setattr(grouping, "_STARS_AT_ONCE", 100)
-    monkeypatch.setattr(grouping, "_GROUPS_AT_ONCE", 5)
+    monkeypatch.setattr(members, "STARS_AT_ONCE", 100)
+    monkeypatch.setattr(members, "_GROUPS_AT_ONCE", 5)
     pd.testing.assert_frame_equal(estimate_ages(table, group_by="group"), expected[1], atol=1e-4)
 
 
@@ -252,3 +255,26 @@ def test_the_systematic_error_adds_in_quadrature(tmp_path):
         groups[f"log_age_p84{s}"] - groups[f"log_age_p16{s}"] for s in ("", "_stat")
     )
     np.testing.assert_allclose(total / 2, np.hypot(statistical / 2, 0.1), rtol=0.04)
+
+
+@pytest.mark.parametrize("parts", [2, 5, 40])
+def test_sharing_the_groups_among_jobs_changes_nothing(monkeypatch, tmp_path, parts):
+    monkeypatch.setattr(members, "STARS_AT_ONCE", 100)
+    monkeypatch.setattr(members, "_GROUPS_AT_ONCE", 10)
+    monkeypatch.setattr(base, "BATCH_ROWS", 130)
+    table = simulated("analytic", 30, 7.8, 3, groups=20).sample(frac=1, random_state=0)
+    batches = list(Reader(MemorySource(table), ReadSettings()).batches())
+    clock, paths = GroupClock(analytic_model()), [tmp_path / str(part) for part in range(parts)]
+    shared = pa.concat_tables(
+        groups
+        for part, path in enumerate(paths)
+        for groups in date_groups(
+            batches, clock, path, members.share_of_groups(batches, part, parts)
+        )
+    )
+    whole = estimate_group_ages(table, model="analytic")
+    assert shared["group"].to_pylist() == list(whole.group)
+    assert shared["log_age_p50"].to_pylist() == list(whole.log_age_p50)
+    later = pa.concat_tables(with_chances(batches[1:], paths, first_row=130))
+    expected = estimate_ages(table, model="analytic", group_by="group").p_coeval[130:]
+    np.testing.assert_array_equal(later["p_coeval"], expected)

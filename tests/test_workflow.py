@@ -29,6 +29,7 @@ def test_whole_run_and_what_reruns(run, survey):
         "train_network": 1,
         "build_grid": 1,
         "date_shard": 3,
+        "retire_dataset": 1,
         "gather_shards": 1,
         "write_report": 1,
     }
@@ -46,11 +47,17 @@ def test_whole_run_and_what_reruns(run, survey):
 
     assert "Nothing to be done" in run(config)[0]
     catalogue["prior"] = "log-age"
-    assert run(config, "-n")[1] == {"date_shard": 3, "gather_shards": 1, "write_report": 1}
+    assert run(config, "-n")[1] == {
+        "date_shard": 3,
+        "retire_dataset": 1,
+        "gather_shards": 1,
+        "write_report": 1,
+    }
     model["draws"] = 30
     assert run(config, "-n")[1] == {
         "build_grid": 1,
         "date_shard": 3,
+        "retire_dataset": 1,
         "gather_shards": 1,
         "write_report": 1,
     }
@@ -60,6 +67,7 @@ def test_whole_run_and_what_reruns(run, survey):
     assert run(config, "-n")[1] == {
         "ingest_shard": 1,
         "date_shard": 1,
+        "retire_dataset": 1,
         "gather_shards": 1,
         "write_report": 1,
     }
@@ -102,8 +110,8 @@ def test_no_config_plans_the_demo(run):
         "simulate_table": 2,
         "train_network": 1,
         "build_grid": 1,
-        "ingest_shard": 4,
         "date_shard": 4,
+        "retire_dataset": 1,
         "gather_shards": 1,
         "write_report": 1,
     }
@@ -127,7 +135,7 @@ def test_gaia_eso_sample(run, data):
 
 
 @pytest.mark.parametrize(
-    ("rows", "shards"), [(0, 1), (1000, 1), (10**6, 4), (10**7, 5), (10**9, 500)]
+    ("rows", "shards"), [(0, 1), (1000, 1), (10**6, 4), (10**7, 4), (10**9, 400)]
 )
 def test_default_shards_grow_with_the_file(rows, shards):
     assert len(cut(rows, None)) == shards

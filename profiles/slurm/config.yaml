@@ -15,11 +15,11 @@ set-resources:
   merge_repeats: {mem_mb: 2000 * 2 ** (attempt - 1), runtime: 60 * attempt}
   date_shard: {mem_mb: 1500 * 2 ** (attempt - 1)}
   date_groups: {mem_mb: 2000 * 2 ** (attempt - 1), runtime: 60 * attempt}
-  weigh_shard: {runtime: 20 * attempt}
+  weigh_shard: {mem_mb: 1500 * 2 ** (attempt - 1), runtime: 20 * attempt}
   grow_forest: {mem_mb: 1500 * 2 ** (attempt - 1), runtime: 20 * attempt}
   assemble_forests: {mem_mb: 1500 * 2 ** (attempt - 1)}
+  join_groups: {runtime: 20 * attempt}
   export_table: {runtime: 60 * attempt}
-  write_report: {runtime: 20 * attempt}
   try_settings: {mem_mb: 2000 * 2 ** (attempt - 1), runtime: 60 * attempt}
   hold_out: {mem_mb: 2000 * 2 ** (attempt - 1), runtime: 30 * attempt}
   # These two also ask for a GPU, unless the config has `gpu: false`.
@@ -27,6 +27,7 @@ set-resources:
   build_grid: {mem_mb: 2000 * 2 ** (attempt - 1), runtime: 30 * attempt}
 set-threads:
   build_grid: 2
+  export_table: 2
 
 # Jobs of a few seconds share an allocation. Gathering and simulating run locally.
 groups:

@@ -165,7 +165,7 @@ class Config(Settings):
     gpu: bool = setting(True, "Whether training and the grid ask a cluster for a GPU.")
     shard_rows: int | None = setting(
         None,
-        "Most rows in a job. By default a quarter of a file, from 250,000 to 2,000,000.",
+        "Most rows in a job. By default a quarter of a file, from 250,000 to 2,500,000.",
         ge=1,
     )
 

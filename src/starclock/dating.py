@@ -1,13 +1,12 @@
 """Canonical stars in, output rows out: where the tables meet the lithium clock."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from starclock.catalogues.cells import nullable, to_bool, to_floats
+from starclock.catalogues.cells import to_bool, to_floats
 from starclock.catalogues.results import age_columns
 from starclock.catalogues.schema import STARS, assemble, decode, encode
 from starclock.catalogues.statuses import STATUSES
@@ -55,25 +54,12 @@ def posterior_column(density: np.ndarray, dated: np.ndarray) -> pa.Array:
     return pa.ListArray.from_arrays(offsets, density.ravel(), mask=pa.array(~dated))
 
 
-def date_stars(
-    batches: Iterable[pa.Table], clock: StarClock, p_coeval: Path | None = None, first_row: int = 0
-) -> Iterator[pa.Table]:
-    """One output row for each canonical star, with `p_coeval` if its groups have been dated."""
-    if p_coeval:
-        batches = _with_p_coeval(batches, p_coeval, first_row)
+def date_stars(batches: Iterable[pa.Table], clock: StarClock) -> Iterator[pa.Table]:
+    """One output row for each canonical star."""
     for batch in batches:
         step = _ROWS_WITH_POSTERIORS if clock.settings.store_posteriors else len(batch) + 1
         for start in range(0, max(len(batch), 1), step):
             yield _date(batch.slice(start, step), clock)
-
-
-def _with_p_coeval(batches: Iterable[pa.Table], path: Path, first_row: int) -> Iterator[pa.Table]:
-    """Add what `grouping.date_groups` stored to stars that begin at `first_row` of its input."""
-    with path.open("rb") as file:
-        file.seek(4 * first_row)
-        for batch in batches:
-            values = np.frombuffer(file.read(4 * len(batch)), "<f4", len(batch))
-            yield batch.append_column("p_coeval", nullable(values))
 
 
 def _date(table: pa.Table, clock: StarClock) -> pa.Table:

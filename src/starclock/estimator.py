@@ -11,6 +11,7 @@ from starclock.catalogues.reader import Reader
 from starclock.catalogues.repeats import merge_repeats
 from starclock.catalogues.settings import ReadSettings, Wanted
 from starclock.catalogues.sources.base import Source
+from starclock.chances import with_chances
 from starclock.config import MassOptions, Options, TableOptions
 from starclock.lithium.model import load_model
 from starclock.lithium.settings import GroupSettings, StarSettings
@@ -87,4 +88,5 @@ class Estimator(_Table):
         from starclock.lithium.posterior import StarClock
 
         clock = StarClock(self.model, self.options.only(StarSettings))
-        return date_stars(self._batches(), clock, p_coeval)
+        batches = with_chances(self._batches(), [p_coeval]) if p_coeval else self._batches()
+        return date_stars(batches, clock)

@@ -28,8 +28,10 @@ STARS = "results/{name}/shards/{shard}/{product}-input.parquet"
 MERGED = "results/{name}/shards/{shard}/{product}-merged.parquet"
 RESULT = "results/{name}/shards/{shard}/{product}.parquet"
 DATASET = "results/{name}/{product}"
+RETIRED = "results/{name}/.{product}.retired"
 GROUPS = "results/{name}/groups.parquet"
-P_COEVAL = "results/{name}/p_coeval.f32"
+GROUPS_PART = "results/{name}/group-parts/{part}/groups.parquet"
+CHANCES = "results/{name}/group-parts/{part}/p_coeval.arrow"
 PLOTS = "results/{name}/plots"
 EXPORT = "results/{name}/{table}.{suffix}"
 REPORT = "results/report.html"
@@ -38,7 +40,7 @@ try:
     PLAN = Plan(config, SIMULATED, on_request=EXPERIMENT)
     if workflow.is_main_process and not workflow.output_settings.dryrun:
         LOCK = lock_folder()
-        for path in PLAN.discard_damaged(DATASET, RESULT):
+        for path in PLAN.discard_damaged(DATASET, RESULT, GROUPS_PART, CHANCES):
             print(f"{path} was damaged, and will be made again", file=sys.stderr)
 except (StarclockError, OSError) as error:
     print(f"starclock: error: {error}", file=sys.stderr, flush=True)
@@ -53,6 +55,7 @@ STEP = f"{shlex.quote(sys.executable)} -P -m starclock.workflow"
 wildcard_constraints:
     name="[^/]+",
     shard="[0-9a-f]+",
+    part="[0-9]+",
     product="ages|masses",
     table="ages|masses|groups",
     suffix="fits|csv|ecsv",
@@ -136,9 +139,20 @@ def trained_model(product):
     return files
 
 
-def if_grouped(pattern):
-    return lambda w: pattern.format(name=w.name) if PLAN.catalogues[w.name].grouped else []
+def each_group_part(pattern):
+    return lambda w: expand(pattern, name=w.name, part=PLAN.catalogues[w.name].group_parts)
 
 
 def stars_to_date(wildcards):
     return STARS if CATALOGUES[wildcards.name].repeats == "keep" else MERGED
+
+
+def shard_inputs(product):
+    """What a clock's job reads: the catalogue's own files, or an earlier job's canonical stars."""
+
+    def files(wildcards):
+        if PLAN.catalogues[wildcards.name].is_direct:
+            return {"files": source_files(wildcards), "stars": []}
+        return {"stars": stars_to_date(wildcards).format(product=product, **wildcards)}
+
+    return unpack(files)

@@ -30,14 +30,14 @@ rule assemble_forests:
 
 rule weigh_shard:
     input:
-        stars=lambda wildcards: stars_to_date(wildcards).format(product="masses", **wildcards),
+        shard_inputs("masses"),
         trained=trained_model("masses"),
     output:
         masses=RESULT.replace("{product}", "masses"),
     log:
         "results/logs/weigh_shard/{name}/{shard}.log",
     params:
-        job=lambda wildcards: PLAN.catalogues[wildcards.name].masses_job(),
+        job=lambda wildcards: PLAN.catalogues[wildcards.name].masses_job(wildcards.shard),
     shell:
         "{STEP} mass_steps.masses {threads} {log:q} {params.job:q} --stars {input.stars:q}"
         " --trained {input.trained:q} --masses {output.masses:q}"

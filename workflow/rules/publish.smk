@@ -1,7 +1,7 @@
 rule plot_results:
     input:
         dataset=DATASET.replace("{product}", "ages"),
-        groups=if_grouped(GROUPS),
+        groups=lambda wildcards: tables_of(wildcards.name).get("groups", []),
         trained=trained_model("ages"),
     output:
         plots=directory(PLOTS),
@@ -10,7 +10,7 @@ rule plot_results:
     params:
         job=lambda wildcards: PLAN.catalogues[wildcards.name].plot_job(),
     shell:
-        "{STEP} steps.plot {threads} {log:q} {params.job:q} --dataset {input.dataset:q}"
+        "{STEP} result_steps.plot {threads} {log:q} {params.job:q} --dataset {input.dataset:q}"
         " --groups {input.groups:q} --trained {input.trained:q} --plots {output.plots:q}"
 
 
@@ -23,8 +23,9 @@ rule export_table:
         "results/logs/export_table/{name}/{table}.{suffix}.log",
     params:
         job=job("export"),
+    threads: lambda wildcards: 1 if wildcards.suffix == "fits" else 8
     shell:
-        "{STEP} steps.export {threads} {log:q} {params.job:q} --table {input.table:q}"
+        "{STEP} result_steps.export {threads} {log:q} {params.job:q} --table {input.table:q}"
         " --exported {output.exported:q}"
 
 
@@ -38,4 +39,4 @@ rule write_report:
     params:
         job=report_job(),
     shell:
-        "{STEP} steps.page {threads} {log:q} {params.job:q} --report {output.report:q}"
+        "{STEP} result_steps.page {threads} {log:q} {params.job:q} --report {output.report:q}"

@@ -2,13 +2,13 @@ rule ingest_shard:
     input:
         source_files,
     output:
-        stars=STARS,
+        canonical=STARS,
     log:
         "results/logs/ingest_shard/{name}/{product}-{shard}.log",
     params:
         job=lambda w: PLAN.catalogues[w.name].ingest_job(w.product, w.shard),
     shell:
-        "{STEP} steps.ingest {threads} {log:q} {params.job:q} --stars {output.stars:q}"
+        "{STEP} steps.ingest {threads} {log:q} {params.job:q} --canonical {output.canonical:q}"
 
 
 rule merge_repeats:
@@ -26,8 +26,24 @@ rule merge_repeats:
         " --everything {input.everything:q} --merged {output.merged:q}"
 
 
+# Snakemake would delete the old dataset file by file, and a kill could leave some of its rows.
+rule retire_dataset:
+    input:
+        lambda wildcards: each_shard(RESULT, wildcards, wildcards.product),
+    output:
+        temp(RETIRED),
+    params:
+        old=DATASET,
+        hidden=DATASET.replace("{product}", ".{product}.old"),
+    localrule: True
+    shell:
+        "rm -rf {params.hidden:q}; [ ! -e {params.old:q} ] || mv {params.old:q} {params.hidden:q};"
+        " rm -rf {params.hidden:q}; touch {output:q}"
+
+
 rule gather_shards:
     input:
+        RETIRED,
         shards=lambda wildcards: each_shard(RESULT, wildcards, wildcards.product),
     output:
         dataset=directory(DATASET),
@@ -38,5 +54,5 @@ rule gather_shards:
         job=lambda wildcards: PLAN.catalogues[wildcards.name].gather_job(),
     localrule: True
     shell:
-        "{STEP} steps.gather {threads} {log:q} {params.job:q} --shards {input.shards:q}"
+        "{STEP} result_steps.gather {threads} {log:q} {params.job:q} --shards {input.shards:q}"
         " --dataset {output.dataset:q} --summary {output.summary:q}"

@@ -19,7 +19,9 @@ from starclock.catalogues import cells
 from starclock.catalogues.parquet import describe, is_text, key_values, read_parquet, write_parquet
 from starclock.errors import StarclockError
 from starclock.files import atomic
+from starclock.threads import map_in_threads
 
+_TEXT_ROWS, _ROWS_ONLY = 32_000, pyarrow.csv.WriteOptions(include_header=False)
 _FITS_BLOCK, _FITS_NULL = 2880, -(2**63)
 _FITS_TYPES = {
     "bool": ("L", "S1"),
@@ -62,40 +64,59 @@ def _without_arrays(table: pa.Table) -> pa.Table:
 
 
 def _write_csv(file: IO[bytes], tables: Iterable[pa.Table], _: dict[str, str]) -> None:
-    for number, table in enumerate(map(_without_arrays, tables)):
-        columns = [
-            as_spreadsheet_text(cells.plain(column)) if is_text(field) else column
-            for field, column in zip(table.schema, table.columns, strict=True)
-        ]
-        names = as_spreadsheet_text(pa.array(table.column_names)).to_pylist()
-        _write_rows(file, pa.table(columns, names), header=not number)
+    def names(schema: pa.Schema) -> str:
+        return _line(as_spreadsheet_text(pa.array(schema.names)).to_pylist())
+
+    def spell(field: pa.Field, column: pa.ChunkedArray) -> pa.Array:
+        return as_spreadsheet_text(cells.plain(column)) if is_text(field) else column
+
+    _write_text(file, tables, names, spell)
 
 
 def _write_ecsv(file: IO[bytes], tables: Iterable[pa.Table], provenance: dict[str, str]) -> None:
-    for number, table in enumerate(map(_without_arrays, tables)):
-        if not number:
-            datatype = [
-                {"name": f.name, "datatype": _ECSV_TYPES.get(str(f.type), "string"), **describe(f)}
-                for f in table.schema
-            ]
-            for column in datatype:
-                if "ucd" in column:
-                    column["meta"] = {"ucd": column.pop("ucd")}
-            header = yaml.safe_dump({"delimiter": ",", "datatype": datatype, "meta": provenance})
-            lines = ["%ECSV 1.0", "---", *header.splitlines()]
-            file.write("".join(f"# {line}\n" for line in lines).encode())
-        columns = [
-            pc.if_else(c, "True", "False") if c.type == pa.bool_() else c for c in table.columns
+    def header(schema: pa.Schema) -> str:
+        datatype = [
+            {"name": f.name, "datatype": _ECSV_TYPES.get(str(f.type), "string"), **describe(f)}
+            for f in schema
         ]
-        _write_rows(file, pa.table(columns, table.column_names), header=not number)
+        for column in datatype:
+            if "ucd" in column:
+                column["meta"] = {"ucd": column.pop("ucd")}
+        about = yaml.safe_dump({"delimiter": ",", "datatype": datatype, "meta": provenance})
+        lines = ["%ECSV 1.0", "---", *about.splitlines()]
+        return "".join(f"# {line}\n" for line in lines) + _line(schema.names)
+
+    def spell(field: pa.Field, column: pa.ChunkedArray) -> pa.Array:
+        return pc.if_else(column, "True", "False") if field.type == pa.bool_() else column
+
+    _write_text(file, tables, header, spell)
 
 
-def _write_rows(file: IO[bytes], table: pa.Table, *, header: bool) -> None:
-    if header:
-        line = io.StringIO()
-        csv.writer(line, lineterminator="\n").writerow(table.column_names)
-        file.write(line.getvalue().encode())
-    pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=False))
+def _line(names: list[str]) -> str:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\n").writerow(names)
+    return line.getvalue()
+
+
+def _write_text(
+    file: IO[bytes],
+    tables: Iterable[pa.Table],
+    header: Callable[[pa.Schema], str],
+    spell: Callable[[pa.Field, pa.ChunkedArray], pa.Array],
+) -> None:
+    def text(table: pa.Table) -> pa.Buffer:
+        spelled = pa.table(list(map(spell, table.schema, table.columns)), table.column_names)
+        pyarrow.csv.write_csv(spelled, sink := pa.BufferOutputStream(), _ROWS_ONLY)
+        return sink.getvalue()
+
+    first = next(stream := map(_without_arrays, tables))
+    file.write(header(first.schema).encode())
+    slices = (
+        table.slice(start, _TEXT_ROWS)
+        for table in chain([first], stream)
+        for start in range(0, len(table), _TEXT_ROWS)
+    )
+    file.writelines(map_in_threads(text, slices))
 
 
 def _ascii(column: pa.ChunkedArray) -> pa.Array:

@@ -1,7 +1,7 @@
 """Writing starclock's own Parquet files, and reading them back."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -43,8 +43,16 @@ def key_values(provenance: dict[str, Any]) -> dict[str, str]:
     }
 
 
-def write_parquet(path: Path, tables: Iterable[pa.Table], provenance: dict[str, Any]) -> int:
-    """Write at least one table as a VOParquet file, whole or not at all. Returns its rows."""
+def write_parquet(
+    path: Path,
+    tables: Iterable[pa.Table],
+    provenance: dict[str, Any],
+    footer: Callable[[], dict[str, str]] = dict,
+) -> int:
+    """Write at least one table as a VOParquet file, whole or not at all. Returns its rows.
+
+    `footer` gives more metadata, once the rows are written.
+    """
     stream = iter(tables)
     first = next(stream)
     schema, rows = first.schema, 0
@@ -74,6 +82,7 @@ def write_parquet(path: Path, tables: Iterable[pa.Table], provenance: dict[str, 
                 widths[name] = max(widths[name], _longest(table[name]))
         writer.add_key_value_metadata(
             key_values(provenance)
+            | footer()
             # Without these, astropy's reader fails on text columns that have nulls.
             | {f"table::len::{name}": str(width) for name, width in widths.items()}
             | {
@@ -85,7 +94,7 @@ def write_parquet(path: Path, tables: Iterable[pa.Table], provenance: dict[str, 
 
 
 def read_parquet(
-    path: Path, columns: list[str] | None = None, known: pa.Schema | None = None
+    path: Path, columns: Sequence[str] | None = None, known: pa.Schema | None = None
 ) -> Iterator[pa.Table]:
     """The batches of a file that `write_parquet` wrote, with their types; at least one."""
     stored = pq.read_schema(path)
@@ -106,6 +115,16 @@ def read_parquet(
         for group in range(file.num_row_groups):
             for batch in file.iter_batches(BATCH_ROWS, [group], schema.names, use_threads=False):
                 yield pa.table(batch).cast(schema)
+
+
+def read_all(paths: list[Path], columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+    """`read_parquet` for several files in turn."""
+    return (batch for path in paths for batch in read_parquet(path, columns))
+
+
+def parts_of(table: Path) -> list[Path]:
+    """The files of a dataset in order, or a single file."""
+    return sorted(table.glob("part-*.parquet")) if table.is_dir() else [table]
 
 
 def read_provenance(path: Path) -> dict[str, str]:

@@ -186,7 +186,7 @@ def encode(codes: np.ndarray, words: Sequence[str], absent: np.ndarray | None = 
 
 
 def decode(column: pa.ChunkedArray, words: Sequence[str]) -> np.ndarray:
-    """The index in `words` of each row of a `LABEL` column that has no nulls."""
+    """The index in `words` of each row of a `LABEL` column, or -1 where it is null."""
     array = column.combine_chunks()
     codes: np.ndarray = pc.index_in(array.dictionary, pa.array(words)).to_numpy()
-    return codes[array.indices.to_numpy()]
+    return np.append(codes, -1)[array.indices.fill_null(-1).to_numpy()]

@@ -1,6 +1,6 @@
 """Figures of a whole catalogue, drawn from its tallies."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.colors import LogNorm
@@ -10,14 +10,12 @@ from starclock.lithium.model import LithiumModel
 from starclock.lithium.settings import KINDS
 from starclock.plots import BLUE, GREY, ORANGE, literal, new_figure
 from starclock.plots.lithium import age_axis, teff_axis
-
-if TYPE_CHECKING:
-    from starclock.report.tally import StarTally
+from starclock.tally import StarTally
 
 _KIND_COLOURS = (BLUE, "#009E73", ORANGE, GREY)
 
 
-def plane_figure(stars: "StarTally", model: LithiumModel) -> Figure:
+def plane_figure(stars: StarTally, model: LithiumModel) -> Figure:
     """The dated stars on the plane of equivalent width and temperature, with a few isochrones."""
     figure = new_figure(size=(5.6, 4))
     (axes,) = figure.axes
@@ -33,7 +31,7 @@ def plane_figure(stars: "StarTally", model: LithiumModel) -> Figure:
     return figure
 
 
-def ages_figure(stars: "StarTally") -> Figure:
+def ages_figure(stars: StarTally) -> Figure:
     """The stars' median ages, by kind of result."""
     figure = new_figure(size=(5, 4))
     (axes,) = figure.axes

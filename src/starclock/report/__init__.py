@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from starclock import __version__
-from starclock.catalogues.parquet import read_provenance
+from starclock.catalogues.parquet import parts_of, read_provenance
 from starclock.catalogues.statuses import ADVICE, GROUP_STATUSES, STATUSES
 from starclock.files import atomic
 from starclock.lithium.model import load_model
@@ -18,7 +18,7 @@ from starclock.masses.model import load_mass_model
 from starclock.plots import save_to
 from starclock.plots.lithium import model_figure
 from starclock.plots.survey import ages_figure, groups_figure, plane_figure
-from starclock.report.tally import GroupTally, StarTally
+from starclock.tally import GroupTally, StarTally
 from starclock.wording import describe_age, myr
 
 
@@ -35,8 +35,8 @@ def catalogue_section(name: str, tables: dict[str, Path], model: str | None) -> 
     """What the page shows of one catalogue's `ages`, `masses` and `groups`."""
     section: dict[str, Any] = {"name": name, "products": [], "groups": None}
     for product in filter(tables.get, ("ages", "masses")):
-        parts = sorted(tables[product].glob("part-*.parquet"))
-        stars, images = StarTally(parts), []
+        parts = parts_of(tables[product])
+        stars, images = StarTally.stored_in(parts), []
         if stars.ages.any():
             images = [plane_figure(stars, load_model(model))] if model and product == "ages" else []
             images.append(ages_figure(stars))

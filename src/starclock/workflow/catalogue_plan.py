@@ -17,6 +17,8 @@ from starclock.workflow.jobs import job, read_depends_on, remembered
 from starclock.workflow.shards import Piece, cut, pack, to_json
 
 _PRODUCTS = {"lithium": "ages", "mass": "masses"}
+_LEAST_PART_ROWS, _MAX_GROUP_PARTS = 100_000, 16
+"""Each part scans the whole catalogue, which at this many costs about as much as its dating."""
 
 
 class CataloguePlan:
@@ -63,46 +65,69 @@ class CataloguePlan:
         self._rows = [sum(piece.rows for piece in shard) for shard in self.shards.values()]
         self._first_rows = dict(zip(self.shards, accumulate(self._rows, initial=0), strict=False))
 
+    @property
+    def is_direct(self) -> bool:
+        """Whether a shard's job reads the files itself. Parquet needs no ingest job."""
+        is_parquet = all(path.suffix.lower() == ".parquet" for path in self._files)
+        is_shared = self.grouped or self.catalogue.repeats != "keep"
+        return is_parquet and not is_shared and not self.catalogue.join
+
+    @property
+    def group_parts(self) -> range:
+        """The jobs among which the groups are shared."""
+        most = min(len(self.shards), sum(self._rows) // _LEAST_PART_ROWS, _MAX_GROUP_PARTS)
+        return range(max(most, 1) * self.grouped)
+
     def ingest_job(self, product: str, shard: str) -> str:
         """Arguments of `steps.ingest`."""
-        how = {
-            "read": self._read(product),
-            "wanted": self._wanted[product],
-            "layout": self._layouts[product],
-        }
-        return job("ingest", self._also, pieces=self.shards[shard], **how)
+        return job("ingest", self._also, stars=self._rows_of(product, shard))
 
     def merge_job(self, shard: str) -> str:
         """Arguments of `steps.merge`."""
         return job("ingest", rule=self.catalogue.repeats, first_row=self._first_rows[shard])
 
-    def groups_job(self) -> str:
+    def groups_job(self, part: str) -> str:
         """Arguments of `steps.groups`."""
-        return self._model_job("groups", "ages", settings=self.catalogue.only(GroupSettings))
+        settings, parts = self.catalogue.only(GroupSettings), len(self.group_parts)
+        return self._model_job("groups", "ages", settings=settings, part=(int(part), parts))
 
     def ages_job(self, shard: str) -> str:
         """Arguments of `steps.ages`."""
-        settings, first_row = (
-            self.catalogue.only(StarSettings),
-            self._first_rows[shard] * self.grouped,
-        )
-        return self._model_job("ages", "ages", settings=settings, first_row=first_row)
+        first_row = self._first_rows[shard] * self.grouped
+        settings = self.catalogue.only(StarSettings)
+        return self._shard_job("ages", shard, settings=settings, first_row=first_row)
 
-    def masses_job(self) -> str:
+    def masses_job(self, shard: str) -> str:
         """Arguments of `mass_steps.masses`."""
-        return self._model_job("masses", "masses", isochrones=self.catalogue.isochrones)
+        return self._shard_job("masses", shard, isochrones=self.catalogue.isochrones)
 
     def plot_job(self) -> str:
-        """Arguments of `steps.plot`."""
+        """Arguments of `result_steps.plot`."""
         settings = self.catalogue.only(StarSettings)
         return self._model_job("plot", "ages", settings=settings, suffix=self.catalogue.plots)
 
     def gather_job(self) -> str:
-        """Arguments of `steps.gather`."""
+        """Arguments of `result_steps.gather`."""
         return to_json({"rows": self._rows})
 
-    def _model_job(self, kind: str, product: str, **arguments: Any) -> str:
-        return job(kind, self._digests[product], model=self.model_of(product), **arguments)
+    def _rows_of(self, product: str, shard: str) -> dict[str, Any]:
+        """The fields of `inputs.Rows`."""
+        return {
+            "pieces": self.shards[shard],
+            "read": self._read(product),
+            "wanted": self._wanted[product],
+            "layout": self._layouts[product],
+        }
+
+    def _shard_job(self, product: str, shard: str, **arguments: Any) -> str:
+        if not self.is_direct:
+            return self._model_job(product, product, **arguments)
+        ingest, stars = self.ingest_job(product, shard), self._rows_of(product, shard)
+        return self._model_job(product, product, ingest, stars=stars, **arguments)
+
+    def _model_job(self, kind: str, product: str, *depends_on: str, **arguments: Any) -> str:
+        model = self.model_of(product)
+        return job(kind, self._digests[product], *depends_on, model=model, **arguments)
 
     def _learn_model(self, product: str) -> Wanted:
         """Note the digest of a product's model, and return the fields that it takes."""

@@ -38,12 +38,12 @@ _CODE = {
     "grid": _lithium("grid", "network", "validation"),
     "validate": [*_TRAIN, *_GROUPS, *_lithium("grid", "posterior", "validation")],
     "report": ["scores.py", "plots/*.py"],
-    "groups": [*_GROUPS, "grouping.py"],
-    "ages": [*_KERNEL, "dating.py", *_lithium("posterior", "envelope")],
+    "groups": [*_GROUPS, "grouping.py", "members.py", "chances.py"],
+    "ages": [*_KERNEL, "dating.py", "chances.py", "tally.py", *_lithium("posterior", "envelope")],
     "export": ["catalogues/export.py"],
-    "page": ["report/*.*", "plots/*.py"],
+    "page": ["tally.py", "report/*.*", "plots/*.py"],
     "forest": ["mass_training.py", "catalogues/features.py", "masses/*.py"],
-    "masses": ["weighing.py", "catalogues/schema.py", "masses/*.py"],
+    "masses": ["weighing.py", "tally.py", "catalogues/schema.py", "masses/*.py"],
     "plot": ["plots/*.py"],
 }
 """The files whose change makes each kind of result out of date."""

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from starclock.archive import FORMAT_VERSION, load_arrays, save_arrays
-from starclock.catalogues.parquet import read_origin, read_parquet, write_parquet
 from starclock.config import MassModelSettings
 from starclock.files import atomic
 from starclock.mass_training import MassTrainingSet
@@ -17,8 +16,10 @@ from starclock.masses.clock import MassClock
 from starclock.masses.isochrones import TURN_OFF, load_isochrones
 from starclock.masses.model import Predictor, load_mass_model
 from starclock.masses.training import fit_predictor
+from starclock.tally import write_tallied
 from starclock.weighing import provenance, weigh_stars
-from starclock.workflow.seals import require_intact, seal
+from starclock.workflow.inputs import Rows, open_stars
+from starclock.workflow.seals import seal
 
 log = logging.getLogger("starclock")
 
@@ -57,13 +58,17 @@ def assemble(forests: list[Path], model: Path, folder: Path, settings: MassModel
 
 
 def masses(
-    stars: Path, masses: Path, model: str, isochrones: str | None, trained: Path | None = None
+    stars: Path | Rows,
+    masses: Path,
+    model: str,
+    isochrones: str | None,
+    trained: Path | None = None,
 ) -> None:
     """Weigh and date one shard. `trained` is the model's file, if this run made it."""
-    require_intact(stars)
+    batches, origin = open_stars(stars)
     clock = MassClock(load_mass_model(trained or model), load_isochrones(isochrones))
-    about = provenance(model, clock.model, isochrones) | read_origin([stars])
-    write_parquet(masses, weigh_stars(read_parquet(stars), clock), about)
+    about = provenance(model, clock.model, isochrones) | origin
+    write_tallied(masses, weigh_stars(batches, clock), about)
     seal(masses)
 
 

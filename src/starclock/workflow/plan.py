@@ -44,14 +44,19 @@ class Plan:
         """Arguments of `steps.simulate`."""
         return job("simulate", settings=self._simulations[name])
 
-    def discard_damaged(self, dataset: str, result: str) -> list[Path]:
-        """Delete every catalogue's damaged files, given the patterns of datasets and shards."""
-        return [
-            path
-            for name, plan in self.catalogues.items()
-            for product in plan.products
-            for path in discard_damaged(
-                Path(dataset.format(name=name, product=product)),
-                [Path(result.format(name=name, product=product, shard=s)) for s in plan.shards],
-            )
-        ]
+    def discard_damaged(self, dataset: str, result: str, *group_parts: str) -> list[Path]:
+        """Delete every catalogue's damaged files, given the patterns of datasets and of work."""
+        damaged = []
+        for name, plan in self.catalogues.items():
+            parts = [
+                Path(p.format(name=name, part=n)) for p in group_parts for n in plan.group_parts
+            ]
+            for product in plan.products:
+                shards = [
+                    Path(result.format(name=name, product=product, shard=s)) for s in plan.shards
+                ]
+                work = [path for s in shards for path in s.parent.glob(f"{product}*.parquet")]
+                work += filter(Path.exists, parts)
+                whole = Path(dataset.format(name=name, product=product))
+                damaged += discard_damaged(work, shards, whole)
+        return damaged

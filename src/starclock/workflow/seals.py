@@ -3,6 +3,7 @@
 import json
 import shutil
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 
 from starclock.errors import StarclockError
@@ -50,13 +51,12 @@ def require_intact(*paths: Path) -> None:
             raise StarclockError(f"{path} is damaged; run again to redo it")
 
 
-def discard_damaged(dataset: Path, results: list[Path]) -> list[Path]:
-    """Delete the damaged files beside the shards' `results`, and a `dataset` that is not whole.
+def discard_damaged(work: Iterable[Path], results: list[Path], dataset: Path) -> list[Path]:
+    """Delete the damaged files among `work`, and a `dataset` of `results` that is not whole.
 
     Returns what was deleted, which Snakemake will make again.
     """
-    files = (path for result in results for path in result.parent.glob(f"{result.stem}*.parquet"))
-    damaged = [path for path in files if not is_intact(path)]
+    damaged = [path for path in work if not is_intact(path)]
     for path in damaged:
         path.unlink()
     if dataset.is_dir():

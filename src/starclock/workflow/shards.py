@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, is_dataclass
 from itertools import pairwise
 from typing import Any
 
-_SMALLEST, _LARGEST = 250_000, 2_000_000
+_SMALLEST, _LARGEST = 250_000, 2_500_000
 _MAX_UNPACKED_FILES = 32
 _MAX_PIECES = 200
 

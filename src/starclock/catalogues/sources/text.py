@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -19,6 +20,7 @@ import pyarrow.csv
 from starclock.catalogues.sources.base import MALFORMED, Source, Span, open_bytes, within
 from starclock.catalogues.sources.text_layout import SPACES, find_layout, is_rule, split
 from starclock.errors import StarclockError
+from starclock.threads import map_in_threads
 
 _BLOCK_BYTES = 8 << 20
 _SAMPLE_BYTES = 1 << 20
@@ -43,9 +45,10 @@ class TextSource(Source):
 
     def count(self) -> int:
         del self._marks[1:]
-        for block in self._blocks(self._layout.data_start):
+        blocks = self._blocks(self._layout.data_start)
+        for rows, size in map_in_threads(lambda b: (len(self._parse(b, [])), len(b)), blocks):
             row, byte = self._marks[-1]
-            self._marks.append((row + len(self._parse(block, [])), byte + len(block)))
+            self._marks.append((row + rows, byte + size))
         return self._marks[-1][0]
 
     def span(self, start: int, stop: int) -> Span:
@@ -73,7 +76,7 @@ class TextSource(Source):
         last = end = block.rfind(self._newline)
         if last < 0:
             raise StarclockError(f"a line is longer than {_BLOCK_BYTES >> 20} MB")
-        quotes = block.count(b'"', 0, end)
+        quotes = int(np.count_nonzero(np.frombuffer(block, np.uint8, end) == ord('"')))
         for _ in range(_MAX_LINES_IN_A_ROW):
             if quotes % 2 == 0 and end >= 0:
                 return end + 1

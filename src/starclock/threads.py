@@ -1,0 +1,26 @@
+"""Spreading over threads the steps that cannot be cut into jobs."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import pyarrow as pa
+
+_MAX_THREADS = 8
+
+S = TypeVar("S")
+T = TypeVar("T")
+
+
+def map_in_threads(function: Callable[[S], T], items: Iterable[S]) -> Iterator[T]:
+    """`map`, on as many threads as pyarrow may use, with one item in memory for each."""
+    threads = min(pa.cpu_count(), _MAX_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
+        running: deque[Future[T]] = deque()
+        for item in items:
+            running.append(pool.submit(function, item))
+            if len(running) >= threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
