@@ -2,6 +2,8 @@
 
 from snakemake.utils import min_version
 
+from starclock.startup import prepare_exit
+
 min_version("9.0")
 
 
@@ -23,3 +25,4 @@ rule all:
 onsuccess:
     made = filter(os.path.exists, results())
     print("Results:", *(f"  {os.path.abspath(path)}" for path in made), sep="\n")
+    prepare_exit()

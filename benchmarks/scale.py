@@ -4,10 +4,12 @@ python benchmarks/scale.py [MILLIONS ...]
 """
 
 import json
+import math
 import shutil
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -42,6 +44,32 @@ def commands_at_once(folder: Path, count: int) -> tuple[float, Usage]:
     return time.perf_counter() - start, usage
 
 
+def compare(folder: Path) -> None:
+    """Print the gain from a second core, and the cost beside the command's; the best of five."""
+
+    def command() -> tuple[float, Usage]:
+        return 0, starclock("ages", "survey.parquet", "-o", "0.parquet", folder=folder)
+
+    runs = {
+        "two cores": partial(workflow, folder, 2),
+        "one core": partial(workflow, folder, 1),
+        "two pinned": partial(commands_at_once, folder, 2),
+        "one pinned": partial(commands_at_once, folder, 1),
+        "command": command,
+    }
+    wall, cpu = dict.fromkeys(runs, math.inf), dict.fromkeys(runs, math.inf)
+    for name in [*runs] * 5:
+        for output in folder.glob("?.parquet"):
+            output.unlink()
+        seconds, usage = runs[name]()
+        wall[name], cpu[name] = min(wall[name], seconds), min(cpu[name], usage.cpu_seconds)
+    ours, ideal = wall["one core"] / wall["two cores"], 2 * wall["one pinned"] / wall["two pinned"]
+    print(f"  two cores {ours:.2f}x, two processes {ideal:.2f}x: {ours / ideal:.0%}")
+    for name in ("command", "one pinned"):
+        ratio = cpu["two cores"] / cpu[name]
+        print(f"  CPU: {cpu['two cores']:.1f} s, {ratio:.2f}x {name} ({cpu[name]:.1f} s)")
+
+
 def main() -> None:
     for millions in map(int, sys.argv[1:] or ("1", "10", "100")):
         with TemporaryDirectory() as name:
@@ -58,10 +86,7 @@ def main() -> None:
                 flush=True,
             )
             if millions == 10:
-                (one, command), (two, _) = (commands_at_once(folder, count) for count in (1, 2))
-                ours, ideal = workflow(folder, 1)[0] / wall, 2 * one / two
-                print(f"  two cores {ours:.2f}x, two processes {ideal:.2f}x: {ours / ideal:.0%}")
-                print(f"  CPU time: {usage.cpu_seconds / command.cpu_seconds:.2f}x the command's")
+                compare(folder)
 
     with TemporaryDirectory() as name:
         config = {

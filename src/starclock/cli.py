@@ -12,7 +12,7 @@ from typing import Literal, get_args, get_origin
 from starclock import __version__
 from starclock.config import MassModelSettings, MassOptions, Options
 from starclock.errors import exit_status
-from starclock.startup import cache_compiled_code
+from starclock.startup import prepare_process
 
 _SPELLED_OTHERWISE = ("columns", "join", "table", "kind", "mass_model", "features")
 
@@ -145,6 +145,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("starclock").setLevel(logging.INFO)
     arguments = words[1:] if words and words[0] in _OWN_ARGUMENTS else _parser().parse_args(words)
-    cache_compiled_code()
+    if words[0] != "run":  # its jobs prepare themselves
+        prepare_process()
     module = f"starclock.commands.{words[0].replace('-', '_')}"
     return exit_status(lambda: import_module(module).main(arguments))

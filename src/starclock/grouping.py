@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from starclock.catalogues.cells import nullable
+from starclock.catalogues.lookup import hashes
 from starclock.catalogues.schema import GROUPS, assemble, encode
 from starclock.catalogues.statuses import GROUP_STATUSES
 from starclock.chances import writing_chances
@@ -18,9 +19,9 @@ from starclock.members import EVERY_GROUP, Members
 
 def _first_listings(ids: pa.ChunkedArray, group: np.ndarray) -> np.ndarray:
     """For each star, the row at which its id first appears in its group."""
+    if np.diff(np.sort(hashes(ids.combine_chunks()) + group.astype(np.uint64))).all():
+        return np.arange(len(ids))
     encoded = ids.combine_chunks().dictionary_encode()
-    if len(encoded.dictionary) == len(encoded):
-        return np.arange(len(encoded))
     pairs = group.astype(np.int64) * len(encoded) + encoded.indices.to_numpy()
     _, first, listing = np.unique(pairs, return_index=True, return_inverse=True)
     return first[listing]

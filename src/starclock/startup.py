@@ -1,18 +1,36 @@
-"""Making short processes start quickly. For commands and jobs; the library leaves JAX alone."""
+"""Making short processes start and end quickly.
 
+For commands and jobs; the library leaves JAX alone.
+"""
+
+import gc
 import hashlib
 import os
 import platform
+import threading
 import warnings
 from contextlib import suppress
 from pathlib import Path
 
+GC_THRESHOLD = 100_000
+"""Objects between looks for garbage. At Python's default these are a fifth of the start-up."""
 
-def cache_compiled_code() -> None:
+
+def prepare_process() -> None:
+    """Call this before JAX and pyarrow are imported. It yields to their environment variables."""
+    gc.set_threshold(GC_THRESHOLD)
+    # Batches are sized for one core's cache, and XLA's threads make them slower.
+    os.environ.setdefault("PJRT_NPROC", "1")
+    # Sharing NumPy's allocator halves the page faults.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    _cache_compiled_code()
+
+
+def _cache_compiled_code() -> None:
     """Have JAX keep what it compiles, which takes longer than dating a million stars.
 
     Code is compiled for one processor, and a cluster's nodes share a home, so each kind gets a
-    folder. Call this before JAX is imported; it yields to JAX's own environment variables.
+    folder.
     """
     with suppress(OSError):
         processor = platform.machine()
@@ -27,3 +45,11 @@ def cache_compiled_code() -> None:
         os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
         # An entry that cannot be read or written is just compiled again.
         warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
+
+
+def prepare_exit() -> None:
+    """For the end of a workflow, where Snakemake would take over a second to leave."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):  # the scheduler's next look for jobs
+            thread.cancel()
+    gc.freeze()

@@ -1,4 +1,4 @@
-"""Spreading over threads the steps that cannot be cut into jobs."""
+"""Spreading over threads the work that cannot be cut into jobs."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -24,3 +24,13 @@ def map_in_threads(function: Callable[[S], T], items: Iterable[S]) -> Iterator[T
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+
+
+def made_ahead(items: Iterable[T]) -> Iterator[T]:
+    """`items`, none of which is None, with the next being made on another thread."""
+    stream = iter(items)
+    with ThreadPoolExecutor(1) as pool:
+        following = pool.submit(next, stream, None)
+        while (item := following.result()) is not None:
+            following = pool.submit(next, stream, None)
+            yield item

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 CHUNK_ROWS = 1_000_000
 """Keys looked up in one pass over the other table."""
-_HASH_BITS, _HASHED_BYTES = 24, 32
+_SIEVE_BITS, _HASHED_BYTES = 24, 32
 _LAST_BYTES = np.array([2**64 - 2 ** (64 - 8 * count) for count in range(9)], np.uint64)
 
 
@@ -30,9 +30,9 @@ def matching(keys: pa.Array, tables: Iterable[pa.Table], column: str) -> pa.Tabl
     In the result, `column` holds each row's index in `keys`.
     """
     # A sieve of hashes drops most rows at a fraction of the cost of looking them up.
-    sieve = np.zeros(1 << _HASH_BITS, bool)
-    sieve[_hashes(keys)] = True
-    sifted = (table.filter(sieve[_hashes(table[column].combine_chunks())]) for table in tables)
+    sieve = np.zeros(1 << _SIEVE_BITS, bool)
+    sieve[_holes(keys)] = True
+    sifted = (table.filter(sieve[_holes(table[column].combine_chunks())]) for table in tables)
     found = []
     for chunk in chunks(sifted, 2):
         table = pa.concat_tables(chunk)
@@ -42,10 +42,14 @@ def matching(keys: pa.Array, tables: Iterable[pa.Table], column: str) -> pa.Tabl
     return pa.concat_tables(found)
 
 
-def _hashes(text: pa.Array) -> np.ndarray:
-    """Of the last `_HASHED_BYTES` of each string. pyarrow has no hash function to call."""
+def _holes(text: pa.Array) -> np.ndarray:
+    return (hashes(text) >> np.uint64(64 - _SIEVE_BITS)).view(np.intp)
+
+
+def hashes(text: pa.Array) -> np.ndarray:
+    """64 bits from the last `_HASHED_BYTES` of each string. pyarrow offers no hash."""
     if not len(text):
-        return np.zeros(0, np.intp)
+        return np.zeros(0, np.uint64)
     offsets = np.frombuffer(text.buffers()[1], np.int32, len(text) + 1, 4 * text.offset)
     characters = np.frombuffer(text.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]
     padded = np.concatenate([np.zeros(_HASHED_BYTES, np.uint8), characters])
@@ -58,7 +62,7 @@ def _hashes(text: pa.Array) -> np.ndarray:
             word &= _LAST_BYTES.take(lengths - (back - 8), mode="clip")
         word ^= word >> np.uint64(29)
         total += word * np.uint64(0x9E3779B97F4A7C15 * (back + 1) % 2**64)
-    return (total >> np.uint64(64 - _HASH_BITS)).view(np.intp)
+    return total
 
 
 def lowest(index: np.ndarray, score: np.ndarray, count: int) -> np.ndarray:

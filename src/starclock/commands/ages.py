@@ -14,6 +14,7 @@ from starclock.errors import StarclockError
 from starclock.estimator import Estimator
 from starclock.files import atomic, refuse_overwrite
 from starclock.lithium.settings import GroupSettings, StarSettings
+from starclock.threads import made_ahead
 
 log = logging.getLogger("starclock")
 
@@ -50,7 +51,7 @@ def main(arguments: Namespace) -> None:
                 partial = stack.enter_context(atomic(groups_out))
                 write_table(partial, groups, estimator.provenance(GroupSettings))
             deque(groups, maxlen=0)
-        stars = counting(estimator.stars(p_coeval), counts)
+        stars = counting(made_ahead(estimator.stars(p_coeval)), counts)
         stars = plots.watch_stars(stars) if plots else stars
         write_table(output, stars, estimator.provenance(StarSettings))
     log.info("%s: %s", output, describe_counts(counts))

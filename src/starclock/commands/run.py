@@ -6,7 +6,16 @@ import sys
 from pathlib import Path
 
 from starclock import bundled
+from starclock.startup import GC_THRESHOLD
 from starclock.validation import read_yaml
+
+_SNAKEMAKE = f"""
+import gc, sys
+gc.set_threshold({GC_THRESHOLD})
+sys.argv[0] = "starclock run"
+from snakemake.cli import main
+main()
+"""
 
 
 def main(words: list[str]) -> None:
@@ -21,7 +30,7 @@ def main(words: list[str]) -> None:
     for path in given.configfile + defaults:
         read_yaml(path)  # Snakemake would answer a bad one with a traceback
 
-    command = [sys.executable, "-m", "snakemake"]
+    command = [sys.executable, "-P", "-c", _SNAKEMAKE]
     command += [word for path in defaults for word in ("--configfile", str(path))]
     if given.slurm:
         command += ["--profile", str(bundled.ROOT / "profiles" / "slurm")]

@@ -11,7 +11,11 @@ T = TypeVar("T")
 
 LANES = 16
 """Numbers in the widest vector. What is left over of an axis is computed one at a time."""
-compiled = partial(jax.jit, compiler_options={"xla_cpu_prefer_vector_width": 32 * LANES})
+_OPTIONS = {
+    "xla_cpu_prefer_vector_width": 32 * LANES,
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",  # a batch is too small to share out
+}
+compiled = partial(jax.jit, compiler_options=_OPTIONS)
 """`jax.jit`, for a function that no other compiled function calls."""
 
 

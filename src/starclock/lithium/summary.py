@@ -4,10 +4,9 @@ Arrays here have ages on the first axis and stars on the last, so that every ope
 searches included, runs on whole vectors of stars.
 """
 
-from collections.abc import Sized
-from functools import partial, reduce
-from itertools import pairwise
-from typing import Generic, NamedTuple, TypeVar
+from collections.abc import Callable, Sequence, Sized
+from functools import partial
+from typing import Generic, NamedTuple, TypeVar, cast
 
 import jax.numpy as jnp
 import numpy as np
@@ -27,6 +26,7 @@ _BINS = 40
 """The flags and the first step of each search look at the posterior in about this many bins."""
 _MINOR_MODE, _VALLEY = 0.1, 0.5
 
+T = TypeVar("T")
 ArrayT = TypeVar("ArrayT", Array, np.ndarray)
 
 
@@ -151,12 +151,11 @@ def _targets(below: Array, posterior: Array, mode: Array) -> Array:
 def _find_bin(below: Array, target: Array) -> Array:
     """The first cell of the bin in which the mass reaches `target`."""
     width = _bin_width(below)
-    edges = (
-        lax.slice_in_dim(below, edge, edge + 1) for edge in range(width, len(below) - 1, width)
-    )
-    return width * reduce(
-        lax.add, (lax.convert_element_type(lax.lt(edge, target), jnp.int32) for edge in edges)
-    )
+
+    def count(cell: Array, _: Array, above: Array, __: Array) -> Array:
+        return cell + jnp.where(above < target, width, 0)
+
+    return _fold_bins(count, jnp.zeros(target.shape, jnp.int32), below, skip_last=True)
 
 
 @compiled
@@ -193,13 +192,12 @@ def _ages(position: Array, mode: Array, kind: Array, axis: Axis) -> tuple[Array,
 @compiled
 def _flags(below: Array, prior_by_bin: Array) -> tuple[Array, Array]:
     """`Summary.multimodal` and `Summary.prior_dominated`."""
-    edges = _rows(below, _bin_width(below))
-    by_bin = [lax.sub(above, edge) for edge, above in pairwise(edges)]
-    priors = (lax.mul(share, edges[-1]) for share in _rows(prior_by_bin))
-    shared = reduce(
-        lax.add, (lax.select(lax.lt(a, b), a, b) for a, b in zip(by_bin, priors, strict=True))
-    )
-    return _has_two_modes(by_bin), shared > 0.5 * edges[-1]
+
+    def overlap(shared: Array, edge: Array, above: Array, number: Array) -> Array:
+        prior = below[-1] * lax.dynamic_index_in_dim(prior_by_bin, number, keepdims=False)
+        return shared + jnp.where(above - edge < prior, above - edge, prior)
+
+    return _has_two_modes(below), _fold_bins(overlap, below[0], below) > 0.5 * below[-1]
 
 
 def _clip(values: Array, low: float, high: float) -> Array:
@@ -213,9 +211,23 @@ def _bits(values: Array) -> Array:
     return lax.bitcast_convert_type(values, jnp.int32)
 
 
-def _rows(values: Array, step: int = 1) -> list[Array]:
-    """Operations on these fuse into one vectorised loop, which beats XLA's reductions."""
-    return [lax.index_in_dim(values, row, keepdims=False) for row in range(0, len(values), step)]
+def _fold_bins(
+    step: Callable[[T, Array, Array, Array], T], start: T, below: Array, skip_last: bool = False
+) -> T:
+    """Apply `step` to the mass below and above each bin in turn, and to the bin's number.
+
+    Unrolled, this is one vectorised loop over the stars, which beats XLA's reductions.
+    """
+    width = _bin_width(below)
+
+    def each(number: Array, state: T) -> T:
+        edge, above = (
+            lax.dynamic_index_in_dim(below, width * n, 0, False, allow_negative_indices=False)
+            for n in (number, number + 1)
+        )
+        return step(state, edge, above, number)
+
+    return cast(T, lax.fori_loop(0, len(below) // width - skip_last, each, start, unroll=True))
 
 
 def _bin_width(edges: Sized) -> int:
@@ -249,19 +261,19 @@ def _within(below: Array, posterior: Array, cell: Array) -> tuple[Array, Array, 
     return before, mass, _clip(tilt, -1, 1)
 
 
-def _has_two_modes(by_bin: list[Array]) -> Array:
+def _has_two_modes(below: Array) -> Array:
     """Whether a valley under `_VALLEY` of both its sides parts two modes above `_MINOR_MODE`."""
-    floor = (
-        _MINOR_MODE
-        * _VALLEY
-        * lax.bitcast_convert_type(reduce(lax.max, map(_bits, by_bin)), jnp.float32)
-    )
-    highest, valley, rise = floor, jnp.full_like(floor, jnp.inf), -jnp.ones_like(floor)
-    half = jnp.full_like(floor, _VALLEY)
-    for mass in by_bin:  # with `lax`, which traces several times faster than `jnp`
-        level = lax.select(lax.gt(mass, floor), mass, floor)
-        highest = lax.select(lax.gt(level, highest), level, highest)
-        is_lower = lax.bitwise_and(lax.lt(level, lax.mul(half, highest)), lax.lt(level, valley))
-        valley = lax.select(is_lower, level, valley)
-        rise = lax.select(lax.gt(lax.mul(half, level), valley), half, rise)
-    return rise > 0
+
+    def larger(a: Array, b: Array) -> Array:
+        return jnp.where(a > b, a, b)
+
+    def walk(state: Sequence[Array], edge: Array, above: Array, _: Array) -> list[Array]:
+        highest, valley, rise = state
+        level = larger(above - edge, floor)
+        highest = larger(level, highest)
+        valley = jnp.where((level < _VALLEY * highest) & (level < valley), level, valley)
+        return [highest, valley, larger(_VALLEY * level - valley, rise)]
+
+    tallest = _fold_bins(lambda top, edge, above, _: larger(above - edge, top), below[0], below)
+    floor = _MINOR_MODE * _VALLEY * tallest
+    return _fold_bins(walk, [floor, jnp.full_like(floor, jnp.inf), below[0]], below)[2] > 0

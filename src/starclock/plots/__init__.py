@@ -30,6 +30,14 @@ def new_figure(rows: int = 1, columns: int = 1, size: tuple[float, float] = (5.2
     return figure
 
 
+def fix_margins(figure: Figure) -> Figure:
+    """For a figure whose labels are known to fit. Working margins out triples the time to draw."""
+    width, height = figure.get_size_inches()
+    figure.set_layout_engine(None)
+    figure.subplots_adjust(0.7 / width, 0.55 / height, 1 - 0.3 / width, 1 - 0.15 / height, 0.18)
+    return figure
+
+
 def literal(text: str) -> str:
     """A user's text, shortened, such that Matplotlib does not read it as mathematics."""
     text = " ".join(text.split())

@@ -1,9 +1,8 @@
 """Figures of posteriors, of stars on their isochrone, and of a model."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
@@ -12,8 +11,11 @@ from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from starclock.catalogues.canonical import TEFF_RANGE
 from starclock.lithium.model import LithiumModel
-from starclock.plots import BLUE, GREY, LIEW_LABEL, TEFF_LABEL, literal, new_figure
+from starclock.plots import BLUE, GREY, LIEW_LABEL, TEFF_LABEL, fix_margins, literal, new_figure
 from starclock.wording import describe_age, myr
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 ISOCHRONES_MYR = (2, 10, 15, 20, 30, 50, 100, 200, 500, 1000, 5000)
 _TEFF = np.arange(TEFF_RANGE[0], TEFF_RANGE[1] + 1, 10)
@@ -58,7 +60,7 @@ def posterior_figure(name: str, row: dict[str, Any], log_age: np.ndarray) -> Fig
 
 
 def isochrone_figure(
-    name: str, row: dict[str, Any], stars: pd.DataFrame, model: LithiumModel
+    name: str, row: dict[str, Any], stars: "pd.DataFrame", model: LithiumModel
 ) -> Figure:
     """A group's stars on its best isochrone, coloured by `p_coeval`, with limits as arrows."""
     figure = new_figure(size=(6.2, 4.2))
@@ -98,7 +100,7 @@ def isochrone_figure(
 
 def model_figure(model: LithiumModel, ages_myr: tuple[float, ...] = ISOCHRONES_MYR) -> Figure:
     """A model's isochrones, and its scatter over temperature and age."""
-    figure = new_figure(columns=2, size=(5.4, 4.2))
+    figure = fix_margins(new_figure(columns=2, size=(5.4, 4.2)))
     left, right = figure.axes
     for age, colour in zip(
         ages_myr, colormaps["plasma"](np.linspace(0, 0.88, len(ages_myr))), strict=True

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from starclock.lithium.model import LithiumModel
 from starclock.lithium.settings import KINDS
-from starclock.plots import BLUE, GREY, ORANGE, literal, new_figure
+from starclock.plots import BLUE, GREY, ORANGE, fix_margins, literal, new_figure
 from starclock.plots.lithium import age_axis, teff_axis
 from starclock.tally import StarTally
 
@@ -17,7 +17,7 @@ _KIND_COLOURS = (BLUE, "#009E73", ORANGE, GREY)
 
 def plane_figure(stars: StarTally, model: LithiumModel) -> Figure:
     """The dated stars on the plane of equivalent width and temperature, with a few isochrones."""
-    figure = new_figure(size=(5.6, 4))
+    figure = fix_margins(new_figure(size=(5.6, 4)))
     (axes,) = figure.axes
     counts = np.ma.masked_equal(stars.plane.T, 0)
     norm = LogNorm(0.3, max(counts.max(), 10))
@@ -33,7 +33,7 @@ def plane_figure(stars: StarTally, model: LithiumModel) -> Figure:
 
 def ages_figure(stars: StarTally) -> Figure:
     """The stars' median ages, by kind of result."""
-    figure = new_figure(size=(5, 4))
+    figure = fix_margins(new_figure(size=(5, 4)))
     (axes,) = figure.axes
     for kind, counts, colour in zip(KINDS, stars.ages, _KIND_COLOURS, strict=True):
         if counts.any():

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import validate_call
 
 from starclock.errors import exit_status
-from starclock.startup import cache_compiled_code
+from starclock.startup import prepare_process
 
 
 def run(name: str, threads: str, log: str, settings: str, *paths: str) -> None:
@@ -22,8 +22,8 @@ def run(name: str, threads: str, log: str, settings: str, *paths: str) -> None:
     module, _, function = name.partition(".")
     if module != "model_steps":  # those use a GPU if JAX has one
         os.environ["JAX_PLATFORMS"] = "cpu"
-
-    cache_compiled_code()
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # looking for them reads every package's metadata
+    prepare_process()
 
     screen = logging.StreamHandler()
     screen.setLevel(logging.INFO)
@@ -44,4 +44,7 @@ def run(name: str, threads: str, log: str, settings: str, *paths: str) -> None:
     validate_call(step)(**arguments)
 
 
-raise SystemExit(exit_status(lambda: run(*sys.argv[1:])))
+status = exit_status(lambda: run(*sys.argv[1:]))
+logging.shutdown()
+sys.stdout.flush()
+os._exit(status)  # every file is closed, and taking JAX's modules apart is slow
