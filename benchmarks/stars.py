@@ -60,7 +60,7 @@ def main() -> None:
 
     sample = simulated_stars(analytic_model(), 30_000)
     numpy_clock = NumpyClock(analytic_model())
-    times = {"NumPy": best_seconds(partial(numpy_clock.date, sample)) / len(sample.teff)}
+    times = {"NumPy": best_seconds(partial(numpy_clock.date, sample), 7) / len(sample.teff)}
     if arguments.eagles:
         times["EAGLES v1"] = eagles_seconds(arguments.eagles, sample.take(slice(100)))
     for name in ("analytic", "ann"):
@@ -74,7 +74,7 @@ def main() -> None:
             ", Teff errors": Stars.of(*some[:3], teff_err=80),
         }
         for case, these in cases.items():
-            seconds = best_seconds(partial(clock.date, these), clock=timer)
+            seconds = best_seconds(partial(clock.date, these), 7, timer)
             times[f"kernel, {name}{case}"] = seconds / len(these.teff)
         if name == "ann":
             extra = Extra(
@@ -82,7 +82,7 @@ def main() -> None:
             )
             clock = StarClock(replace(model, extras=(extra,)), clock.settings)
             these = Stars.of(*some[:3], extras=some.liew_err[:, None] / 6)
-            seconds = best_seconds(partial(clock.date, these), clock=timer)
+            seconds = best_seconds(partial(clock.date, these), 7, timer)
             times["kernel, ann, an extra input"] = seconds / len(these.teff)
         if not arguments.kernel_only:
             times[f"starclock ages, {name}"] = command_seconds(stars, name)

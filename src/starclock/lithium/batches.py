@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import jax
 import numpy as np
@@ -25,7 +25,7 @@ def batch_size(on_cpu: int) -> int:
 
 
 def map_batches(function: Callable[[Any], T], inputs: Any, size: int, axis: int = -1) -> T:
-    """Apply `function` to slices of a tree of arrays, and join its results along `axis`.
+    """Apply `function` to slices of a tree of arrays, and join its results on `axis`, 0 or -1.
 
     The last batch is padded with its last row. One shape means one compilation, and a row's result
     is the same, bit for bit, in whichever batch it falls. The loop is in Python because XLA's CPU
@@ -33,18 +33,21 @@ def map_batches(function: Callable[[Any], T], inputs: Any, size: int, axis: int 
     """
     leaves, structure = jax.tree.flatten(inputs)
     rows = len(leaves[0])
-    results = []
+    joined: list[np.ndarray] = []
     if not rows:
         leaves = [np.ones((size, *leaf.shape[1:]), leaf.dtype) for leaf in leaves]
     for start in range(0, max(rows, 1), size):
         part = slice(start, start + size)
         index = part if part.stop <= rows else np.minimum(np.arange(start, part.stop), rows - 1)
-        results.append(function(jax.tree.unflatten(structure, [leaf[index] for leaf in leaves])))
-        if jax.default_backend() == "cpu":  # queued batches would push each other out of the cache
-            jax.block_until_ready(results[-1])
+        result = function(jax.tree.unflatten(structure, [leaf[index] for leaf in leaves]))
+        # Copying each batch out at once keeps the next from pushing it out of the cache.
+        arrays, kind = jax.tree.flatten(result)
+        joined = joined or [np.empty(_resized(a.shape, axis, rows), a.dtype) for a in arrays]
+        where = (slice(rows - start),) if axis == 0 else (..., slice(rows - start))
+        for whole, array in zip(joined, arrays, strict=True):
+            whole[part if axis == 0 else (..., part)] = np.asarray(array)[where]
+    return cast(T, jax.tree.unflatten(kind, joined))
 
-    def join(*parts: jax.Array) -> np.ndarray:
-        whole = np.concatenate([np.asarray(part) for part in parts], axis)
-        return whole[:rows] if axis == 0 else whole[..., :rows]
 
-    return jax.tree.map(join, *results)
+def _resized(shape: tuple[int, ...], axis: int, length: int) -> tuple[int, ...]:
+    return (length, *shape[1:]) if axis == 0 else (*shape[:-1], length)

@@ -10,7 +10,7 @@ from jax import Array
 from starclock.lithium.batches import batch_size, compiled, map_batches
 from starclock.lithium.depletion import Depletion
 from starclock.lithium.doubts import Lists, penalties
-from starclock.lithium.likelihood import Case, Tables, by_case, log_likelihood
+from starclock.lithium.likelihood import Case, Tables, by_case, log_likelihood, to_device
 from starclock.lithium.mixture import NODES, PRIORS, Mixture
 from starclock.lithium.model import LithiumModel
 from starclock.lithium.settings import GroupSettings
@@ -25,6 +25,7 @@ _GROUPS_PER_BATCH = 128
 _STARS_PER_BATCH = 128
 _exact = partial(jnp.matmul, precision="highest")
 """GPUs multiply matrices with ten bits by default, too few for a log likelihood."""
+_product = compiled(_exact)
 
 
 class GroupAges(NamedTuple):
@@ -98,7 +99,9 @@ class GroupClock:
 
         statistical = summary = self._summarise(like)
         if self._blur is not None:
-            like = like @ self._blur
+            # Not in NumPy, whose idle threads would spin for longer than the work takes.
+            blur = partial(_product, b=self._blur)
+            like = map_batches(blur, like, batch_size(_GROUPS_PER_BATCH), axis=0)
             summary = self._summarise(like)
         posterior = like[:, 1:-2] * np.asarray(self._axis.prior)[1:-2]
         best = np.asarray(self._axis.start + self._axis.step * (posterior.argmax(1) + 0.5))
@@ -156,7 +159,7 @@ class GroupClock:
         )
 
 
-def _blur(model: LithiumModel, log_age: np.ndarray) -> np.ndarray | None:
+def _blur(model: LithiumModel, log_age: np.ndarray) -> Array | None:
     """(nodes, nodes): from the likelihood of a group's lithium age to that of its true age."""
     if not model.systematic:
         return None
@@ -170,4 +173,4 @@ def _blur(model: LithiumModel, log_age: np.ndarray) -> np.ndarray | None:
         / sigma
     )
     blur[[0, -2, -1]] = 0
-    return np.where(blur > 1e-12, blur, 0).astype(np.float32)
+    return to_device(np.where(blur > 1e-12, blur, 0))
