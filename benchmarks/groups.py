@@ -1,5 +1,6 @@
 """Two million stars in 10,000 groups, beside the same stars alone: python benchmarks/groups.py"""
 
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -34,9 +35,10 @@ def main() -> None:
     print(f"command: {alone.cpu_seconds:.1f} s alone, {both.cpu_seconds:.1f} s with groups")
     print(f"  {both.cpu_seconds / alone.cpu_seconds:.1f}x, {both.peak_mb:.0f} MB")
 
-    plain = best_seconds(lambda: estimate_ages(table), 2)
-    groups = best_seconds(lambda: estimate_group_ages(table, "cluster"), 2)
-    print(f"Python, compiled: estimate_ages {plain:.1f} s, estimate_group_ages {groups:.1f} s")
+    calls = partial(estimate_ages, table), partial(estimate_group_ages, table, "cluster")
+    plain, groups = np.min([[best_seconds(call, 1) for call in calls] for _ in range(4)], axis=0)
+    print(f"Python, compiled: estimate_ages {plain:.2f} s, estimate_group_ages {groups:.2f} s")
+    print(f"  {groups / plain:.1f}x")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 import reference
+from scipy.interpolate import CubicSpline
 
 from starclock import estimate_ages, estimate_group_ages, members
 from starclock.catalogues.reader import Reader
@@ -278,3 +279,11 @@ def test_sharing_the_groups_among_jobs_changes_nothing(monkeypatch, tmp_path, pa
     later = pa.concat_tables(with_chances(batches[1:], paths, first_row=130))
     expected = estimate_ages(table, model="analytic", group_by="group").p_coeval[130:]
     np.testing.assert_array_equal(later["p_coeval"], expected)
+
+
+@MODELS
+def test_the_spline_between_nodes_is_scipys(name):
+    log_age = np.linspace(6.7, 10.1, 500)
+    found = mixture.Mixture(load_model(name), log_age)
+    expected = CubicSpline(found.nodes, np.eye(mixture.NODES))(log_age).T
+    np.testing.assert_allclose(found.spline, expected, atol=1e-6)

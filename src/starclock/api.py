@@ -50,9 +50,7 @@ def estimate_group_ages(table: T, group_by: str = "group", **options: Any) -> T:
     if "prior" in options:
         options.setdefault("group_prior", options["prior"])
     estimator = _estimator(table, options | {"group_by": group_by})
-    with TemporaryDirectory() as folder:
-        groups = pa.concat_tables(estimator.groups(Path(folder, "p_coeval")))
-    return _like(table, groups, estimator.provenance(GroupSettings))
+    return _like(table, pa.concat_tables(estimator.groups()), estimator.provenance(GroupSettings))
 
 
 def estimate_masses(table: T, model: str | PathLike[str] = "giants", **options: Any) -> T:

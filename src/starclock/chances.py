@@ -19,7 +19,7 @@ def writing_chances(path: Path) -> Iterator[Callable[[np.ndarray, np.ndarray], N
     with pa.ipc.new_file(str(path), _SCHEMA) as writer:
 
         def store(rows: np.ndarray, chances: np.ndarray) -> None:
-            order = np.argsort(rows)
+            order = np.argsort(rows, kind="stable")  # quicker, since they come in runs
             writer.write_batch(pa.record_batch([rows[order], chances[order]], _SCHEMA))
 
         yield store

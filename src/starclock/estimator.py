@@ -74,8 +74,8 @@ class Estimator(_Table):
             self.options.only(part).provenance(self.options.model, self.model.digest) | self._origin
         )
 
-    def groups(self, p_coeval: Path) -> Iterator[pa.Table]:
-        """One row for each group, in batches. Writes the scratch file that `stars` takes."""
+    def groups(self, p_coeval: Path | None = None) -> Iterator[pa.Table]:
+        """One row for each group, in batches. Can write the scratch file that `stars` takes."""
         from starclock.grouping import date_groups
         from starclock.lithium.groups import GroupClock
 

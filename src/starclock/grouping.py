@@ -1,6 +1,7 @@
 """Canonical stars in, one row for each group out, a few thousand groups at a time."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -28,22 +29,23 @@ def _first_listings(ids: pa.ChunkedArray, group: np.ndarray) -> np.ndarray:
 
 
 def date_groups(
-    batches: Iterable[pa.Table], clock: GroupClock, chances: Path, share: range = EVERY_GROUP
+    batches: Iterable[pa.Table], clock: GroupClock, chances: Path | None, share: range = EVERY_GROUP
 ) -> Iterator[pa.Table]:
     """One row for each group in `share`, in order of first appearance, in at least one batch.
 
-    Once they are all taken, the file `chances` holds their stars' `p_coeval`.
+    Once they are all taken, the file `chances`, if named, holds their stars' `p_coeval`.
     """
     with (
-        TemporaryDirectory(prefix=".starclock-", dir=chances.parent) as folder,
-        writing_chances(chances) as store,
+        TemporaryDirectory(prefix=".starclock-", dir=chances.parent if chances else None) as folder,
+        writing_chances(chances) if chances else nullcontext() as store,
     ):
         members = Members(batches, clock.model.inputs, Path(folder, "members.arrow"), share)
         names = list(members.census.numbers)
         for chunk in members.chunks():
             stars, group, rows = members.read(chunk)
             groups, p_coeval = _date(stars, group, names[chunk.start : chunk.stop], clock)
-            store(rows, p_coeval)
+            if store:
+                store(rows, p_coeval)
             yield groups
 
 
@@ -53,9 +55,10 @@ def _date(
     """The rows of the groups `names`, and each star's `p_coeval`."""
     listing = _first_listings(table["id"], group)
     is_first = listing == np.arange(len(table))
-    p_member = np.minimum(column_or(table, "p_member", 1.0), 1)[is_first]
-    group = group[is_first]
-    ages = clock.date(to_stars(table, clock.model).take(is_first), group, p_member, len(names))
+    if not is_first.all():
+        table, group = table.filter(is_first), group[is_first]
+    p_member = np.minimum(column_or(table, "p_member", 1.0), 1)
+    ages = clock.date(to_stars(table, clock.model), group, p_member, len(names))
 
     def total(weights: np.ndarray) -> np.ndarray:
         return np.bincount(group, weights, len(names))
@@ -63,7 +66,7 @@ def _date(
     reasons = {"no_usable_stars": total(p_member) == 0, **ages.failures}
     status = np.select(list(reasons.values()), [list(GROUP_STATUSES).index(r) for r in reasons])
     dated = status == 0
-    feh = column_or(table, "feh", np.nan)[is_first]
+    feh = column_or(table, "feh", np.nan)
     with np.errstate(invalid="ignore"):
         mean_feh = total(np.nan_to_num(feh) * ages.p_coeval) / total(~np.isnan(feh) * ages.p_coeval)
     statistical = summary_columns(ages.statistical, dated)

@@ -100,6 +100,9 @@ def names(array: pa.Array) -> pa.Array:
 
 def labels(array: pa.Array) -> pa.DictionaryArray:
     """`names` for a column with few distinct values, where words like `NULL` mean none."""
+    if pa.types.is_integer(array.type):  # only the distinct values need spelling out
+        encoded = array.dictionary_encode()
+        return pa.DictionaryArray.from_arrays(encoded.indices, names(encoded.dictionary))
     encoded = names(array).dictionary_encode()
     is_null = pc.is_in(pc.utf8_lower(encoded.dictionary), pa.array(NULL_WORDS))
     indices = pc.if_else(is_null.take(encoded.indices), None, encoded.indices)

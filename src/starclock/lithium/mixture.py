@@ -14,7 +14,6 @@ from typing import NamedTuple
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from scipy.interpolate import CubicSpline
 
 from starclock.lithium.batches import batch_size, compiled
 from starclock.lithium.likelihood import Tables, by_case, likelihood, to_device
@@ -190,7 +189,7 @@ class Mixture:
     def __init__(self, model: LithiumModel, log_age: np.ndarray) -> None:
         self.nodes = nodes = _nodes(model)
         self._tables = Tables.of(model, nodes)
-        self.spline = to_device(CubicSpline(nodes, np.eye(NODES))(np.maximum(log_age, nodes[0])).T)
+        self.spline = to_device(_spline(nodes, np.maximum(log_age, nodes[0])))
         """(nodes, ages): interpolates a log likelihood to `log_age`."""
         self.gather = to_device(_hats(nodes, log_age))
         """(ages, nodes): shares out probability at `log_age` between the nodes."""
@@ -250,6 +249,15 @@ def _nodes(model: LithiumModel) -> np.ndarray:
     speed = np.sqrt((np.diff(mean) ** 2 / (variance[:, 1:] + _TYPICAL_ERROR**2)).max(0))
     distance = np.append(0, np.cumsum(speed + speed.mean() + 1e-9))
     return np.interp(np.linspace(0, distance[-1], NODES), distance, log_age)
+
+
+def _spline(nodes: np.ndarray, log_age: np.ndarray) -> np.ndarray:
+    """(nodes, ages): the weights of a not-a-knot cubic spline. SciPy's takes 0.4 s to import."""
+
+    def basis(x: np.ndarray) -> np.ndarray:
+        return np.vstack([np.vander(x - nodes.mean(), 4).T, np.abs(x - nodes[2:-2, None]) ** 3])
+
+    return np.linalg.solve(basis(nodes), basis(log_age))
 
 
 def _hats(nodes: np.ndarray, log_age: np.ndarray) -> np.ndarray:

@@ -5,7 +5,8 @@ import math
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
-from numpy.polynomial import Chebyshev, Polynomial
+
+from starclock.lithium.polynomials import evaluate, fit
 
 _SQUEEZE = 0.3
 """The Mills ratio is nearly linear in 1 / (1 + _SQUEEZE |z|)."""
@@ -23,16 +24,8 @@ def _exact_mills(z: np.ndarray) -> np.ndarray:
     return np.asarray(np.sqrt(np.pi / 2) * tail * np.exp(z**2 / 2))
 
 
-_HALVING = Chebyshev.interpolate(lambda x: 2**-x / np.sqrt(2 * np.pi), 4, [0, 1])
-_MILLS = Chebyshev.interpolate(lambda u: _exact_mills((1 - 1 / u) / _SQUEEZE) / u, 5, [0.2, 1])
-_HALVING_TERMS, _MILLS_TERMS = (p.convert(kind=Polynomial).coef for p in (_HALVING, _MILLS))
-
-
-def _polynomial(terms: np.ndarray, x: Array) -> Array:
-    total = float(terms[-1]) * x
-    for term in terms[-2:0:-1]:
-        total = (total + float(term)) * x
-    return total + float(terms[0])
+_HALVING = fit(lambda x: 2**-x / np.sqrt(2 * np.pi), 4, (0, 1))
+_MILLS = fit(lambda u: _exact_mills((1 - 1 / u) / _SQUEEZE) / u, 5, (0.2, 1))
 
 
 def pdf(z: Array) -> Array:
@@ -41,13 +34,13 @@ def pdf(z: Array) -> Array:
     halvings = jnp.where(halvings < 110, halvings, 110)
     whole = lax.floor(halvings)
     power = lax.bitcast_convert_type((127 - whole.astype(jnp.int32)) << 23, jnp.float32)
-    return power * _polynomial(_HALVING_TERMS, halvings - whole)
+    return power * evaluate(_HALVING, halvings - whole)
 
 
 def tail_ratio(z: Array) -> Array:
     """The probability beyond `z`, away from the mean, over the density there."""
     u = 1 / (1 + _SQUEEZE * jnp.abs(z))
-    return u * _polynomial(_MILLS_TERMS, u)
+    return u * evaluate(_MILLS, u)
 
 
 def cdf(z: Array, density: Array) -> Array:

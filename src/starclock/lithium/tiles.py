@@ -1,5 +1,6 @@
 """Adding up stars' log likelihoods by group, with one logarithm for every few stars."""
 
+import math
 from collections.abc import Iterator
 from functools import reduce
 from operator import mul
@@ -7,13 +8,15 @@ from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 from scipy.sparse import csr_array
 
 from starclock.lithium.batches import compiled
+from starclock.lithium.polynomials import evaluate, fit
 
 TILE = 8
 """Stars multiplied before each logarithm. Factors from 1e-4 to 1e4 stay within single precision."""
+_LOG_ONE_PLUS = fit(np.log1p, 5, (0, 1))
 
 
 def group_sums(group: np.ndarray) -> tuple[np.ndarray, csr_array]:
@@ -61,4 +64,11 @@ def log_product(values: Array, slope: Array, offset: Array) -> Array:
     factors = (
         values[:, i, None] * slope[:, i, :, None] + offset[:, i, :, None] for i in range(TILE)
     )
-    return jnp.log(reduce(mul, factors))
+    return _log(reduce(mul, factors))
+
+
+def _log(x: Array) -> Array:
+    """To 2e-5, for positive numbers, from the exponent and a polynomial in the mantissa."""
+    bits = lax.bitcast_convert_type(x, jnp.int32)
+    mantissa = (bits & 0x7FFFFF).astype(jnp.float32) * 2.0**-23
+    return ((bits >> 23) - 127) * math.log(2) + evaluate(_LOG_ONE_PLUS, mantissa)

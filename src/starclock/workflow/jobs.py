@@ -21,7 +21,7 @@ def _lithium(*names: str) -> list[str]:
 
 
 _KERNEL = [
-    *_lithium("likelihood", "normal", "depletion", "summary", "analytic"),
+    *_lithium("likelihood", "normal", "polynomials", "depletion", "summary", "analytic"),
     "catalogues/schema.py",
 ]
 _GROUPS = [*_KERNEL, *_lithium("groups", "mixture", "tiles", "doubts")]
