@@ -122,3 +122,17 @@ def test_interrupted_training_resumes_to_the_same_network(survey, tmp_path, monk
     assert (len(epochs), again) == (21, history)
     points = np.array([[5000, 8.0]])
     assert resumed.networks[1](points).mean == expected.networks[1](points).mean
+
+
+def test_damaged_memberships_never_reach_the_stars(run, survey):
+    survey["cluster"] = np.log10(survey.age_myr).round()
+    survey.to_parquet("s.parquet")
+    catalogue = {"path": "s.parquet", "group_by": "cluster"}
+    run({"catalogues": {"s": catalogue}}, "--", DATASET)
+    expected = pd.read_parquet(DATASET).p_coeval
+    with Path("results/s/group-parts/0/p_coeval.arrow").open("r+b") as file:
+        file.seek(3000)
+        file.write(b"flipped")
+    printed, _ = run({"catalogues": {"s": catalogue | {"prior": "log-age"}}}, "--", DATASET)
+    assert "was damaged" in printed
+    pd.testing.assert_series_equal(pd.read_parquet(DATASET).p_coeval, expected)

@@ -96,7 +96,7 @@ class StarTally:
             elif name.startswith("shap_norm_"):
                 total = pc.sum(pc.abs(table[name])).as_py()
                 self._shares[name.removeprefix("shap_norm_")] += total or 0
-        if "liew_is_limit" in table.column_names:
+        if "mass_mode" not in table.column_names:
             teff, liew = (to_floats(table[name])[dated] for name in ("teff", "liew"))
             _count(self.plane, _bins(teff, self.teff_edges), _bins(liew, self.liew_edges))
         age = to_floats(table["log_age_p50"])

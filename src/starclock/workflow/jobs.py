@@ -38,7 +38,7 @@ _CODE = {
     "grid": _lithium("grid", "network", "validation"),
     "validate": [*_TRAIN, *_GROUPS, *_lithium("grid", "posterior", "validation")],
     "report": ["scores.py", "plots/*.py"],
-    "groups": [*_GROUPS, "grouping.py", "members.py", "chances.py"],
+    "groups": [*_GROUPS, "dating.py", "grouping.py", "members.py", "chances.py"],
     "ages": [*_KERNEL, "dating.py", "chances.py", "tally.py", *_lithium("posterior", "envelope")],
     "export": ["catalogues/export.py"],
     "page": ["tally.py", "report/*.*", "plots/*.py"],
