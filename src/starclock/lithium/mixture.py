@@ -227,7 +227,7 @@ class Mixture:
         `weights` is (groups, hypotheses, nodes): each hypothesis's probability at each age.
         """
         ends = (0, 0), (0, len(POPULATIONS))
-        shares = np.pad(_SHARES.T.astype(np.float32) @ weights, ((0, 0), *ends), mode="edge")
+        shares = np.pad(_SHARES.T @ weights, ((0, 0), *ends), mode="edge")
         posterior, at_node = np.pad(posterior, ends), shares[np.arange(len(node)), :, node]
         p_coeval = np.empty(stars + 1, np.float32)
         gains, outliers = np.zeros((len(node), _RIVALS, _COLUMNS)), np.zeros(len(node))

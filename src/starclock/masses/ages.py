@@ -73,8 +73,7 @@ class MassToAge:
         index += left.astype(np.intp)
         position -= left
         at, by_mass, by_feh, by_both = np.moveaxis(self._log_age.take(index, axis=0), -1, 0)
-        richer = share.astype(np.float32)[:, None]
-        log_age = at + position * by_mass + richer * (by_feh + position * by_both)
+        log_age = at + position * by_mass + share[:, None] * (by_feh + position * by_both)
         log_age.sort()
         return log_age, (EEPS[stages] < TURN_OFF).mean(1)
 

@@ -7,6 +7,8 @@ import shutil
 from collections import deque
 from pathlib import Path
 
+import pyarrow.parquet as pq
+
 from starclock.catalogues.counts import describe_counts
 from starclock.catalogues.parquet import (
     parts_of,
@@ -31,7 +33,7 @@ def gather(shards: list[Path], dataset: Path, summary: Path, rows: list[int]) ->
     with atomic(dataset) as partial:
         partial.mkdir()
         for number, (shard, expected) in enumerate(zip(shards, rows, strict=True)):
-            found = StarTally.stored_in([shard]).statuses.total()
+            found = pq.read_metadata(shard).num_rows
             if found != expected:
                 shard.unlink()
                 raise StarclockError(
