@@ -81,7 +81,7 @@ SAVED = {
     "repeated header": CLEAN.replace("\nc,", f"\n{HEADER}\nc,"),
     "unicode minus": CLEAN.replace("-12", "−12"),
     "null words": CLEAN.replace(",,", ",N/A,NULL"),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
 }
 
 
@@ -173,7 +173,7 @@ def test_bad_rows_get_a_status_and_the_rest_go_on(read_text):
         ("teff,liew\n3.7,100\n", {}, "not in kelvin"),
         ("teff,liew,p_member\n5000,100,95\n5000,100,3\n", {}, "not a probability"),
         (CLEAN, {"preset": "gess"}, "no preset gess"),
-        (gzip.compress(CLEAN.encode())[:-12], {}, "cannot read"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], {}, "cannot read"),
     ],
 )
 def test_a_bad_file_gets_one_line(read_text, content, settings, cause):
