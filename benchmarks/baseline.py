@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from starclock.lithium.model import GRID_LOG_AGE, GRID_TEFF, LithiumModel
-from starclock.lithium.stars import Stars
+from starclock.clocks.lithium.model import GRID_LOG_AGE, GRID_TEFF, LithiumModel
+from starclock.clocks.lithium.stars import Stars
 
 _CHUNK = 64
 """The fastest of the powers of two on the machines tried."""

@@ -5,11 +5,11 @@ python benchmarks/calibration.py
 
 import numpy as np
 
-from starclock.lithium.groups import GroupClock
-from starclock.lithium.model import LithiumModel, load_model
-from starclock.lithium.posterior import StarClock
-from starclock.lithium.settings import GroupSettings, StarSettings
-from starclock.lithium.simulation import draw_log_ages, draw_stars
+from starclock.inference.groups import GroupClock
+from starclock.clocks.lithium.model import LithiumModel, load_model
+from starclock.inference.stars import StarClock
+from starclock.clocks.lithium.settings import GroupSettings, StarSettings
+from starclock.clocks.lithium.simulation import draw_log_ages, draw_stars
 
 YOUNG, OLD, FIELD = np.log10([2e7, 2e9, 4e9])
 CASES = {

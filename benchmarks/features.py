@@ -21,7 +21,7 @@ from astropy.table import Table
 from timing import Usage, run, starclock
 
 from starclock.config import Simulation
-from starclock.simulation import simulate
+from starclock.pipeline.simulation import simulate
 
 FEATURES = {
     "stars": {},

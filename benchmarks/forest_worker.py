@@ -15,9 +15,9 @@ training, validation, test = (
 
 
 def starclock_steps() -> list[Callable]:
-    from starclock.masses.calibration import Calibration
-    from starclock.masses.forest import Features, grow
-    from starclock.masses.settings import ForestSettings
+    from starclock.clocks.mass.correction import Calibration
+    from starclock.clocks.mass.forest import Features, grow
+    from starclock.clocks.mass.settings import ForestSettings
 
     def features(stars: dict) -> Features:
         return Features(stars["values"], stars["errors"])

@@ -14,12 +14,12 @@ import numpy as np
 from flax import nnx
 from timing import best_seconds, pin_to_one_core
 
-from starclock.lithium.examples import Calibration
-from starclock.lithium.grid import build_grid
-from starclock.lithium.model import SURFACES, analytic_model
-from starclock.lithium.settings import GridSettings, TrainSettings
-from starclock.lithium.simulation import draw_log_ages, draw_stars
-from starclock.lithium.training import train
+from starclock.clocks.lithium.examples import Calibration
+from starclock.learning.grid import build_grid
+from starclock.clocks.lithium.model import SURFACES, analytic_model
+from starclock.clocks.lithium.settings import GridSettings, TrainSettings
+from starclock.clocks.lithium.simulation import draw_log_ages, draw_stars
+from starclock.learning.training import train
 
 NODES = 256
 

@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 from timing import best_seconds, pin_to_one_core, starclock
 
 from starclock import estimate_ages, estimate_group_ages
-from starclock.lithium.model import load_model
-from starclock.lithium.simulation import draw_log_ages, draw_stars
+from starclock.clocks.lithium.model import load_model
+from starclock.clocks.lithium.simulation import draw_log_ages, draw_stars
 
 
 def main() -> None:

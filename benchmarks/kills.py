@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 from timing import starclock
 
-from starclock.files import file_digest
+from starclock.support.files import file_digest
 
 CONFIG = {
     "simulations": {

@@ -17,11 +17,11 @@ import pandas as pd
 from timing import pin_to_one_core, run
 
 from starclock import estimate_masses, fit_masses
-from starclock.masses.disk import draw_disk
-from starclock.masses.isochrones import load_isochrones
-from starclock.masses.samples import mode, share_below
-from starclock.masses.settings import DiskSettings, ForestSettings
-from starclock.masses.training import TEST, split
+from starclock.clocks.mass.disk import draw_disk
+from starclock.stellar_models.mist import load_isochrones
+from starclock.clocks.mass.samples import mode, share_below
+from starclock.clocks.mass.settings import DiskSettings, ForestSettings
+from starclock.clocks.mass.training import TEST, split
 
 WORKER = Path(__file__).with_name("forest_worker.py")
 TABLES = {

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from starclock import estimate_group_ages
-from starclock.lithium.model import load_model
-from starclock.lithium.simulation import draw_log_ages, draw_stars
+from starclock.clocks.lithium.model import load_model
+from starclock.clocks.lithium.simulation import draw_log_ages, draw_stars
 
 LISTS = {(10, 0): 400, (100, 0): 200, (3, 7): 400, (8, 19): 200, (30, 70): 200, (30, 270): 50}
 """By the number of members and of field stars, how many lists to draw."""

@@ -18,7 +18,7 @@ from timing import Usage, run, starclock
 
 from starclock.catalogues.parquet import write_parquet
 from starclock.config import Simulation
-from starclock.simulation import simulate
+from starclock.pipeline.simulation import simulate
 
 
 def workflow(folder: Path, cores: int) -> tuple[float, Usage]:

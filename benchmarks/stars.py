@@ -18,10 +18,10 @@ import numpy as np
 from baseline import NumpyClock
 from timing import best_seconds, pin_to_one_core, simulated_stars, starclock
 
-from starclock.lithium.model import KNOTS, Extra, analytic_model, load_model
-from starclock.lithium.posterior import StarClock
-from starclock.lithium.settings import StarSettings
-from starclock.lithium.stars import Stars
+from starclock.clocks.lithium.model import KNOTS, Extra, analytic_model, load_model
+from starclock.inference.stars import StarClock
+from starclock.clocks.lithium.settings import StarSettings
+from starclock.clocks.lithium.stars import Stars
 
 
 def eagles_seconds(script: Path, stars: Stars) -> float:

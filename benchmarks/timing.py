@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from starclock.lithium.model import LithiumModel
-from starclock.lithium.simulation import draw_log_ages, draw_stars
-from starclock.lithium.stars import Stars
+from starclock.clocks.lithium.model import LithiumModel
+from starclock.clocks.lithium.simulation import draw_log_ages, draw_stars
+from starclock.clocks.lithium.stars import Stars
 
 
 def pin_to_one_core() -> None:

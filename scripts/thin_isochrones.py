@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from starclock.masses.isochrones import QUANTITIES, Isochrones
+from starclock.stellar_models.mist import QUANTITIES, Isochrones
 
 rows = pd.read_parquet(sys.argv[1])[["feh", "log_age", "eep", *QUANTITIES]].to_numpy(float)
 Isochrones.of(rows).save(Path(__file__).parents[1] / "resources" / "mist.npz")

@@ -10,8 +10,8 @@ import pytest
 import yaml
 from hypothesis import settings
 
-from starclock.lithium.model import analytic_model
-from starclock.lithium.simulation import draw_log_ages, draw_stars
+from starclock.clocks.lithium.model import analytic_model
+from starclock.clocks.lithium.simulation import draw_log_ages, draw_stars
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

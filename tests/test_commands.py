@@ -13,8 +13,8 @@ from astropy.table import Table
 from starclock import estimate_ages
 from starclock.cli import main
 from starclock.config import Config
-from starclock.lithium.model import load_model
-from starclock.validation import validate
+from starclock.clocks.lithium.model import load_model
+from starclock.support.parsing import validate
 
 
 @pytest.fixture(autouse=True)

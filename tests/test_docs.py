@@ -12,7 +12,7 @@ import yaml
 
 from starclock.cli import _parser, main
 from starclock.config import Config
-from starclock.validation import validate
+from starclock.support.parsing import validate
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

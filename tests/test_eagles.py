@@ -8,8 +8,8 @@ import pytest
 
 from starclock import estimate_ages
 from starclock.cli import main
-from starclock.lithium.model import analytic_model, load_model
-from starclock.lithium.simulation import draw_stars
+from starclock.clocks.lithium.model import analytic_model, load_model
+from starclock.clocks.lithium.simulation import draw_stars
 
 CHECK_CASE = "a 4200 450 40\nb 5500 180 25\nc 6000 130 15\n"
 

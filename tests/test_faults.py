@@ -14,10 +14,10 @@ import pytest
 import yaml
 
 from starclock import estimate_ages
-from starclock.lithium import checkpoint, training
-from starclock.lithium.examples import Calibration
-from starclock.lithium.settings import TrainSettings
-from starclock.lithium.stars import Stars
+from starclock.clocks.lithium import checkpoint, training
+from starclock.clocks.lithium.examples import Calibration
+from starclock.clocks.lithium.settings import TrainSettings
+from starclock.clocks.lithium.stars import Stars
 
 CONFIG = {"catalogues": {"s": {"path": "s.parquet"}}, "shard_rows": 150}
 DATASET = "results/s/ages"

@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 from starclock import estimate_ages
-from starclock.lithium.model import analytic_model, load_model
-from starclock.lithium.posterior import StarClock
-from starclock.lithium.settings import StarSettings
-from starclock.lithium.stars import Stars
-from starclock.lithium.summary import Axis, cell_centres, nodes, summarise
+from starclock.clocks.lithium.model import analytic_model, load_model
+from starclock.inference.stars import StarClock
+from starclock.clocks.lithium.settings import StarSettings
+from starclock.clocks.lithium.stars import Stars
+from starclock.inference.summary import Axis, cell_centres, nodes, summarise
 
 
 def dated(rows, columns=("teff", "liew", "liew_err"), **options):

@@ -12,15 +12,15 @@ from starclock.catalogues.reader import Reader
 from starclock.catalogues.settings import ReadSettings
 from starclock.catalogues.sources import base
 from starclock.catalogues.sources.memory import MemorySource
-from starclock.chances import with_chances
+from starclock.catalogues.row_files import with_chances
 from starclock.cli import main
-from starclock.grouping import date_groups
-from starclock.lithium import mixture
-from starclock.lithium.groups import GroupClock
-from starclock.lithium.model import analytic_model, load_model
-from starclock.lithium.settings import GroupSettings
-from starclock.lithium.simulation import draw_stars
-from starclock.lithium.summary import cell_centres
+from starclock.pipeline.groups import date_groups
+from starclock.clocks.lithium import mixture
+from starclock.inference.groups import GroupClock
+from starclock.clocks.lithium.model import analytic_model, load_model
+from starclock.clocks.lithium.settings import GroupSettings
+from starclock.clocks.lithium.simulation import draw_stars
+from starclock.inference.summary import cell_centres
 
 MODELS = pytest.mark.parametrize("name", ["analytic", "ann"])
 TWENTY_MYR, TWO_GYR, FOUR_GYR = np.log10([2e7, 2e9, 4e9])

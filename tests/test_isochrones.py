@@ -5,16 +5,16 @@ import pandas as pd
 import pytest
 
 from starclock import StarclockError
-from starclock.masses.ages import MassToAge
-from starclock.masses.disk import draw_disk
-from starclock.masses.isochrones import (
+from starclock.clocks.mass.ages import MassToAge
+from starclock.clocks.mass.disk import draw_disk
+from starclock.stellar_models.mist import (
     EEPS,
     Isochrones,
     load_isochrones,
     number_of_stars,
     read_mist,
 )
-from starclock.masses.settings import DiskSettings
+from starclock.clocks.mass.settings import DiskSettings
 
 LEVELS = np.array([0.05, 0.5, 0.95])
 

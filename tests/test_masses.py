@@ -13,9 +13,9 @@ from sklearn.tree import DecisionTreeRegressor
 
 from starclock import StarclockError, estimate_masses, fit_masses
 from starclock.cli import main
-from starclock.masses import forest, samples
-from starclock.masses.attribution import shap_values
-from starclock.masses.model import load_mass_model
+from starclock.clocks.mass import forest, samples
+from starclock.clocks.mass.attribution import shap_values
+from starclock.clocks.mass.model import load_mass_model
 
 GIANT = {"teff": 4700.0, "logg": 2.7, "feh": -0.1, "alpha_m": 0.04, "c_n": -0.25}
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from starclock import StarclockError
-from starclock.archive import load_arrays, save_arrays
-from starclock.lithium import analytic
-from starclock.lithium.model import SURFACES, analytic_model, load_model
+from starclock.support.archive import load_arrays, save_arrays
+from starclock.clocks.lithium import analytic
+from starclock.clocks.lithium.model import SURFACES, analytic_model, load_model
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from starclock import estimate_ages
 from starclock.cli import main
-from starclock.files import file_stem
-from starclock.lithium import analytic
+from starclock.support.files import file_stem
+from starclock.clocks.lithium import analytic
 
 HOSTILE = ["../x", "$a_b^$", "<script>", "=1+1"]
 

@@ -7,14 +7,14 @@ import reference
 from scipy.stats import norm
 
 from starclock import estimate_ages
-from starclock.lithium import normal
-from starclock.lithium.depletion import Depletion
-from starclock.lithium.likelihood import log_density
-from starclock.lithium.model import analytic_model, load_model
-from starclock.lithium.posterior import StarClock
-from starclock.lithium.settings import KINDS, StarSettings
-from starclock.lithium.simulation import draw_log_ages, draw_stars
-from starclock.lithium.stars import Stars
+from starclock.clocks.lithium import normal
+from starclock.clocks.lithium.depletion import Depletion
+from starclock.clocks.lithium.likelihood import log_density
+from starclock.clocks.lithium.model import analytic_model, load_model
+from starclock.inference.stars import StarClock
+from starclock.clocks.lithium.settings import KINDS, StarSettings
+from starclock.clocks.lithium.simulation import draw_log_ages, draw_stars
+from starclock.clocks.lithium.stars import Stars
 
 MODELS = pytest.mark.parametrize("name", ["analytic", "ann"])
 PRIORS = pytest.mark.parametrize("prior", ["age", "log-age"])

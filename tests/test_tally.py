@@ -3,9 +3,9 @@ import pyarrow as pa
 
 from starclock.catalogues.sources.memory import MemorySource
 from starclock.config import Options
-from starclock.estimator import Estimator
-from starclock.lithium.settings import KINDS
-from starclock.tally import StarTally, write_tallied
+from starclock.pipeline.estimator import Estimator
+from starclock.clocks.lithium.settings import KINDS
+from starclock.report.tally import StarTally, write_tallied
 
 
 def test_the_shards_tallies_add_up_to_the_rows(survey, tmp_path):

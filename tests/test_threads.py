@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from starclock.threads import made_ahead, map_in_threads
+from starclock.support.threads import made_ahead, map_in_threads
 
 
 def slowly(number):

@@ -6,19 +6,19 @@ import pandas as pd
 import pytest
 
 from starclock import StarclockError, estimate_ages, estimate_group_ages
-from starclock.calibration import read_training_set
+from starclock.pipeline.known_ages import read_training_set
 from starclock.cli import main
 from starclock.config import TrainingData, TrainingTable
-from starclock.lithium import analytic
-from starclock.lithium.examples import Calibration, anchors, real_examples
-from starclock.lithium.grid import build_grid
-from starclock.lithium.model import SURFACES, analytic_model, load_model
-from starclock.lithium.posterior import StarClock
-from starclock.lithium.settings import StarSettings, TrainSettings
-from starclock.lithium.simulation import draw_stars
-from starclock.lithium.stars import Stars
-from starclock.lithium.training import has_stalled, train
-from starclock.lithium.weights import load_networks, save_networks
+from starclock.clocks.lithium import analytic
+from starclock.clocks.lithium.examples import Calibration, anchors, real_examples
+from starclock.learning.grid import build_grid
+from starclock.clocks.lithium.model import SURFACES, analytic_model, load_model
+from starclock.inference.stars import StarClock
+from starclock.clocks.lithium.settings import StarSettings, TrainSettings
+from starclock.clocks.lithium.simulation import draw_stars
+from starclock.clocks.lithium.stars import Stars
+from starclock.learning.training import has_stalled, train
+from starclock.learning.weights import load_networks, save_networks
 
 SMALL = {"hidden": (32, 32), "learning_rate": 3e-3}
 POINTS = np.random.default_rng(1).uniform([3000, 6.7], [6500, 10.1], (500, 2))

@@ -5,12 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from starclock.calibration import group_key
-from starclock.lithium import validation
-from starclock.lithium.examples import Calibration
-from starclock.lithium.model import analytic_model, load_model
-from starclock.lithium.settings import TrainSettings
-from starclock.lithium.simulation import draw_stars
+from starclock.pipeline.known_ages import group_key
+from starclock.clocks.lithium import validation
+from starclock.clocks.lithium.examples import Calibration
+from starclock.clocks.lithium.model import analytic_model, load_model
+from starclock.clocks.lithium.settings import TrainSettings
+from starclock.clocks.lithium.simulation import draw_stars
 
 
 def clusters(count=12, size=30):

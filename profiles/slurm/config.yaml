@@ -12,10 +12,10 @@ default-resources:
   runtime: 10 * attempt
 set-resources:
   ingest_shard: {mem_mb: 1500 * 2 ** (attempt - 1), runtime: 20 * attempt}
+  match_join: {mem_mb: 2000 * 2 ** (attempt - 1), runtime: 60 * attempt}
   merge_repeats: {mem_mb: 2000 * 2 ** (attempt - 1), runtime: 60 * attempt}
-  date_shard: {mem_mb: 1500 * 2 ** (attempt - 1)}
+  date_shard: {mem_mb: 1500 * 2 ** (attempt - 1), runtime: 20 * attempt}
   date_groups: {mem_mb: 2000 * 2 ** (attempt - 1), runtime: 60 * attempt}
-  weigh_shard: {mem_mb: 1500 * 2 ** (attempt - 1), runtime: 20 * attempt}
   grow_forest: {mem_mb: 1500 * 2 ** (attempt - 1), runtime: 20 * attempt}
   assemble_forests: {mem_mb: 1500 * 2 ** (attempt - 1)}
   join_groups: {runtime: 20 * attempt}

@@ -1,16 +1,17 @@
 """Stellar ages for whole spectroscopic surveys."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from starclock.errors import StarclockError
+from starclock.support.installation import VERSION
 
 if TYPE_CHECKING:
     from starclock.api import estimate_ages, estimate_group_ages, estimate_masses, fit_masses
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "StarclockError",
-    "__version__",
     "estimate_ages",
     "estimate_group_ages",
     "estimate_masses",
@@ -19,9 +20,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """Import JAX only when an estimator is asked for."""
+    """Not a lazy import: Python 3.12, which must load the numerical core, would run it at once."""
     if name in __all__:
-        from starclock import api
-
-        return getattr(api, name)
+        return getattr(import_module("starclock.api"), name)
     raise AttributeError(f"module 'starclock' has no attribute '{name}'")

@@ -1,47 +1,36 @@
 """The Python interface: a table in, the same kind of table out."""
 
 import sys
-from collections import deque
 from os import PathLike, fspath
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+lazy from astropy.table import Column, MaskedColumn
 
 from starclock.catalogues import cells
 from starclock.catalogues.parquet import describe, key_values
 from starclock.catalogues.schema import LABEL
 from starclock.catalogues.sources.memory import MemorySource
-from starclock.config import MassModelSettings, MassOptions, Options
-from starclock.estimator import Estimator, MassEstimator
-from starclock.lithium.settings import GroupSettings, StarSettings
-from starclock.validation import validate
-
-T = TypeVar("T")
-S = TypeVar("S")
+from starclock.config import Model, Options
+from starclock.pipeline.estimator import Estimator
+lazy from starclock.pipeline.known_masses import MassTrainingSet
 
 
-def estimate_ages(table: T, **options: Any) -> T:
-    """The lithium age of each star in a pandas, astropy or Arrow table, as the same kind of table.
+def estimate_ages[T](table: T, **options: Any) -> T:
+    """The age of each star in a pandas, astropy or Arrow table, as the same kind of table.
 
-    The table needs `teff` (K) and `liew` (mÅ), and should have `liew_err`. The keywords are the
-    keys of a catalogue in the config: `model="ann"`, `prior="age"`, `preset`, `columns`,
-    `liew_unit`, `group_by` and so on. Every row gives one row, in order; one that cannot be dated
+    For lithium, the table needs `teff` (K) and `liew` (mÅ), and should have `liew_err`. The
+    keywords are the keys of a catalogue in the config: `clocks`, `model="ann"`, `prior="age"`,
+    `preset`, `columns` and so on. Every row gives one row, in order; one that cannot be dated
     has a `status` that says why. Raises `StarclockError` for a missing column or a bad keyword.
     """
-    estimator = _estimator(table, options)
-    with TemporaryDirectory() as folder:
-        p_coeval = Path(folder, "p_coeval") if estimator.options.group_by else None
-        if p_coeval:
-            deque(estimator.groups(p_coeval), maxlen=0)
-        stars = pa.concat_tables(estimator.stars(p_coeval))
-    return _row_for_row(table, stars, estimator.provenance(StarSettings))
+    return _stars(table, options, "ages")
 
 
-def estimate_group_ages(table: T, group_by: str = "group", **options: Any) -> T:
-    """The lithium age of each group named in the column `group_by`, as the same kind of table.
+def estimate_group_ages[T](table: T, group_by: str = "group", **options: Any) -> T:
+    """The age of each group named in the column `group_by`, as the same kind of table.
 
     The keywords are those of `estimate_ages`, except that `prior` is the groups' prior, "log-age"
     by default. `group_method="product"` takes every star for a member. For each star's `p_coeval`,
@@ -49,20 +38,19 @@ def estimate_group_ages(table: T, group_by: str = "group", **options: Any) -> T:
     """
     if "prior" in options:
         options.setdefault("group_prior", options["prior"])
-    estimator = _estimator(table, options | {"group_by": group_by})
-    return _like(table, pa.concat_tables(estimator.groups()), estimator.provenance(GroupSettings))
+    parsed = Options.parse(_as_text(options) | {"group_by": group_by}, product="ages")
+    with Estimator(_source(table), parsed) as estimator:
+        groups = pa.concat_tables(estimator.groups())
+    return _like(table, groups, estimator.provenance(parsed.groups))
 
 
-def estimate_masses(table: T, model: str | PathLike[str] = "giants", **options: Any) -> T:
+def estimate_masses[T](table: T, model: str | PathLike[str] = "giants", **options: Any) -> T:
     """The mass, and the age from it, of each star in a table, as the same kind of table.
 
     `model` is the bundled `giants`, which needs APOGEE's `teff`, `logg`, `feh` and `alpha_m` and
     uses `c_n` if given, or a path from `fit_masses`. The keywords are those for reading a table.
     """
-    estimator = MassEstimator(
-        _source(table), _settings(MassOptions, options | {"mass_model": model})
-    )
-    return _row_for_row(table, pa.concat_tables(estimator.stars()), estimator.provenance())
+    return _stars(table, options | {"mass_model": model}, "masses")
 
 
 def fit_masses(table: Any, path: str | PathLike[str], **options: Any) -> dict[str, Any]:
@@ -70,11 +58,8 @@ def fit_masses(table: Any, path: str | PathLike[str], **options: Any) -> dict[st
 
     The keywords are the keys of a mass model in the config: `features`, `label`, `shap` and so on.
     """
-    from starclock.mass_training import MassTrainingSet
-
-    model, _ = MassTrainingSet(
-        _source(table), _settings(MassModelSettings, options | {"table": ""})
-    ).model()
+    settings = Model.parse(_as_text(options) | {"table": "", "kind": "mass"})
+    model, _ = MassTrainingSet(settings, _source(table)).model()
     model.save(Path(path))
     return dict(model.provenance.get("held_out", {}))
 
@@ -84,28 +69,21 @@ def _is_instance(table: Any, module: str, kind: str) -> bool:
 
 
 def _source(table: Any) -> MemorySource:
-    kinds = (
-        ("pandas", "DataFrame"),
-        ("astropy.table", "Table"),
-        ("pyarrow", "Table"),
-        ("pyarrow", "RecordBatch"),
+    is_frame = _is_instance(table, "pandas", "DataFrame") or _is_instance(
+        table, "astropy.table", "Table"
     )
-    if not any(_is_instance(table, *kind) for kind in kinds):
+    if not (is_frame or isinstance(table, pa.Table | pa.RecordBatch)):
         raise TypeError(f"expected a pandas, astropy or Arrow table, not {type(table).__name__}")
     return MemorySource(table)
 
 
-def _settings(kind: type[S], options: dict[str, Any]) -> S:
-    values = {key: fspath(v) if isinstance(v, PathLike) else v for key, v in options.items()}
-    return validate(kind, values, "options")
+def _as_text(options: dict[str, Any]) -> dict[str, Any]:
+    return {key: fspath(v) if isinstance(v, PathLike) else v for key, v in options.items()}
 
 
-def _estimator(table: Any, options: dict[str, Any]) -> Estimator:
-    return Estimator(_source(table), _settings(Options, options))
-
-
-def _row_for_row(given: Any, table: pa.Table, provenance: dict[str, Any]) -> Any:
-    result = _like(given, table, provenance)
+def _stars(given: Any, options: dict[str, Any], product: str) -> Any:
+    with Estimator(_source(given), Options.parse(_as_text(options), product=product)) as estimator:
+        result = _like(given, pa.concat_tables(estimator.stars()), estimator.provenance())
     if _is_instance(given, "pandas", "DataFrame"):
         result.index = given.index
     return result
@@ -130,8 +108,6 @@ def _like(model: Any, table: pa.Table, provenance: dict[str, Any]) -> Any:
 
 
 def _astropy_column(field: pa.Field, column: pa.ChunkedArray) -> Any:
-    from astropy.table import Column, MaskedColumn
-
     about = describe(field)
     unit = about.get("unit", "")
     details = {

@@ -1,24 +1,28 @@
-"""The workflow's configuration. Importing this loads neither JAX nor a table library."""
+"""Users' keys, which are flat, as settings that are nested by their purpose and their clock.
+
+Importing this loads neither JAX nor a table library.
+"""
 
 import re
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal
-
-from pydantic import Discriminator, Tag
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any, Literal, NamedTuple, Self
 
 from starclock.catalogues.settings import ReadSettings
+from starclock.clocks.base import Clock, LikelihoodClock
+from starclock.clocks.mass.settings import DiskSettings
+from starclock.clocks.registry import CLOCKS
 from starclock.errors import StarclockError
-from starclock.lithium.settings import GridSettings, GroupSettings, StarSettings, TrainSettings
-from starclock.masses.settings import DiskSettings, ForestSettings
-from starclock.setting import Settings, required, setting
+from starclock.inference.settings import GroupSettings, StarSettings
+from starclock.learning.settings import KnownAgeTable
+from starclock.support.parsing import split, validate
+from starclock.support.settings_base import Settings, required, setting
 
-BUNDLED_MODELS = ("ann", "analytic", "giants")
 
+class Choices(Settings):
+    """What is done with a table's rows."""
 
-@dataclass(frozen=True, kw_only=True)
-class TableOptions(ReadSettings):
-    """How a table of stars to date is read."""
-
+    clocks: str | tuple[str, ...] = setting(("lithium",), "The clocks to date it with.")
     repeats: Literal["keep", "first", "best", "mean"] = setting(
         "keep",
         "Rows with the same id: `keep` dates each; `first`, `best` (smallest error) and `mean` "
@@ -26,26 +30,8 @@ class TableOptions(ReadSettings):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class MassOptions(TableOptions):
-    """How one table is read and weighed, in the workflow, the command and Python alike."""
-
-    mass_model: str = setting("giants", "`giants`, a mass model's path, or a name under `models`.")
-    isochrones: str | None = setting(
-        None, "Official MIST `.iso` files (a glob), in place of the bundled grid."
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
-class Options(GroupSettings, StarSettings, TableOptions):
-    """The same for the lithium clock."""
-
-    model: str = setting("ann", "`ann`, `analytic`, a model's path, or a name under `models`.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Catalogue(MassOptions, Options):
-    """A survey to date."""
+class CatalogueFiles(Settings):
+    """What the workflow reads and writes for a survey."""
 
     path: str | tuple[str, ...] = required("A file, a glob, or a list of them.")
     exports: tuple[Literal["fits", "csv", "ecsv"], ...] = setting(
@@ -54,56 +40,14 @@ class Catalogue(MassOptions, Options):
     plots: Literal["png", "pdf", "svg"] | None = setting(
         None, "Plot the first 50 groups, or stars, in this format: `png`, `pdf` or `svg`."
     )
-    clocks: tuple[Literal["lithium", "mass"], ...] = setting(
-        ("lithium",), "`lithium`, `mass` or both.", min_length=1
-    )
 
 
-@dataclass(frozen=True, kw_only=True)
-class TrainingTable(ReadSettings):
-    """A table of stars of known age."""
+class ModelKind(Settings):
+    """Decides a model's other keys."""
 
-    table: str = required("Stars of known age: the input fields, `age_myr` and `group`.")
-    weight: float = setting(1.0, "Weight of its stars; at 0 they serve only in validation.", ge=0)
-    min_age_myr: float = setting(0.0, "Leave out its stars younger than this.", ge=0)
+    kind: str = setting("lithium", "The clock that the model is for.")
 
 
-@dataclass(frozen=True, kw_only=True)
-class TrainingData(TrainingTable):
-    """All of a model's tables."""
-
-    more_tables: tuple[TrainingTable, ...] = setting(
-        (), "Further tables, each with the keys above and its own keys for reading."
-    )
-    aliases: dict[str, str] = setting({}, "Other names of groups, as `other name: main name`.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Model(GridSettings, TrainSettings, TrainingData):
-    """A network to train."""
-
-    kind: Literal["lithium"] = setting("lithium", "The clock that the model is for.")
-    credit: str = setting("", "Sources of the tables, stored with the model.")
-    folds: int = setting(
-        0,
-        "Validate on this many folds of whole groups (3 to 20), and measure the systematic error.",
-        ge=0,
-        le=20,
-    )
-    search: dict[str, tuple[Any, ...]] = setting(
-        {}, "Values of training keys to try in every combination; needs `folds`."
-    )
-    published_points: str | None = setting(
-        None, "Points of the published EAGLES v2 grid (CSV), for validation to compare with."
-    )
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.folds in (1, 2):
-            raise StarclockError("folds must be 0, or at least 3")
-
-
-@dataclass(frozen=True, kw_only=True)
 class Simulation(Settings):
     """A table of simulated stars, drawn from the analytic model."""
 
@@ -114,17 +58,6 @@ class Simulation(Settings):
     seed: int = setting(0, "Seed of the simulation.", ge=0)
 
 
-@dataclass(frozen=True, kw_only=True)
-class MassModelSettings(ForestSettings, ReadSettings):
-    """A mass model to train."""
-
-    table: str = required("Stars of known mass.")
-    kind: Literal["mass"] = setting("mass", "The clock that the model is for.")
-    credit: str = setting("", "Sources of the table, stored with the model.")
-    scale: str = setting("", "The survey whose scale the features are on, recorded in outputs.")
-
-
-@dataclass(frozen=True, kw_only=True)
 class DiskSimulation(DiskSettings):
     """A table of simulated disk stars with known masses."""
 
@@ -133,40 +66,17 @@ class DiskSimulation(DiskSettings):
     seed: int = setting(0, "Seed of the simulation.", ge=0)
 
 
-def _by_kind(special: str) -> Discriminator:
-    """Tells the one `special` kind of an entry from the usual ones."""
+class TopLevel(Settings):
+    """The keys of a config file."""
 
-    def tag(entry: Any) -> str:
-        kind = entry.get("kind") if isinstance(entry, dict) else getattr(entry, "kind", None)
-        return "[special]" if kind == special else "[usual]"
-
-    return Discriminator(tag)
-
-
-AnyModel = Annotated[
-    Annotated[Model, Tag("[usual]")] | Annotated[MassModelSettings, Tag("[special]")],
-    _by_kind("mass"),
-]
-AnySimulation = Annotated[
-    Annotated[Simulation, Tag("[usual]")] | Annotated[DiskSimulation, Tag("[special]")],
-    _by_kind("disk"),
-]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Config(Settings):
-    """A whole config file."""
-
-    catalogues: dict[str, Catalogue] = setting({}, "Surveys to date, by name.")
-    models: dict[str, AnyModel] = setting({}, "Models to train, by name.")
-    simulations: dict[str, AnySimulation] = setting(
+    catalogues: dict[str, Any] = setting({}, "Surveys to date, by name.")
+    models: dict[str, Any] = setting({}, "Models to train, by name.")
+    simulations: dict[str, Any] = setting(
         {}, "Tables to simulate, by name; each is written to `results/simulated/<name>.parquet`."
     )
     gpu: bool = setting(True, "Whether training and the grid ask a cluster for a GPU.")
     shard_rows: int | None = setting(
-        None,
-        "Most rows in a job. By default a quarter of a file, from 250,000 to 2,500,000.",
-        ge=1,
+        None, "Most rows in a job. By default a quarter of a file, from 250,000 to 2,500,000.", ge=1
     )
 
     def __post_init__(self) -> None:
@@ -175,10 +85,147 @@ class Config(Settings):
         for name in (*self.catalogues, *self.models, *self.simulations):
             if not re.fullmatch(r"\w[\w.+-]*", name):
                 raise StarclockError(f"the name {name!r} may hold only letters, digits and _ . + -")
-        if (
-            reserved := {"models", "simulated", "logs", "report.html", "mass_experiment"}
-            & self.catalogues.keys()
-        ):
-            raise StarclockError(f"a catalogue cannot be named {reserved.pop()!r}; choose another")
-        if reserved := set(BUNDLED_MODELS) & self.models.keys():
-            raise StarclockError(f"{reserved.pop()!r} is a bundled model; give yours another name")
+        folders = {"models", "simulated", "logs", "report.html", "mass_experiment"}
+        for name in folders & self.catalogues.keys():
+            raise StarclockError(f"a catalogue cannot be named {name!r}; choose another")
+        for name in self.models.keys() & {*clock.bundled_models for clock in CLOCKS.values()}:
+            raise StarclockError(f"{name!r} is a bundled model; give yours another name")
+
+
+def flat(*parts: Any) -> dict[str, Any]:
+    """Some settings as users' keys."""
+    return {**asdict(part) for part in parts}
+
+
+class Reading(NamedTuple):
+    """How a table is read."""
+
+    table: ReadSettings
+    by_clock: dict[str, Settings]
+
+    @staticmethod
+    def kinds() -> list[type]:
+        """Of its settings."""
+        return [ReadSettings, *(clock.intake.reading for clock in CLOCKS.values())]
+
+    @classmethod
+    def of(cls, parts: dict[type, Any]) -> Self:
+        """From settings of each of `kinds`."""
+        return cls(parts[ReadSettings], {n: parts[c.intake.reading] for n, c in CLOCKS.items()})
+
+    def keys(self) -> dict[str, Any]:
+        """As users give them."""
+        return flat(self.table, *self.by_clock.values())
+
+
+class Options(NamedTuple):
+    """How one table is dated, in the workflow, the command and Python alike."""
+
+    clocks: dict[str, type[Clock]]
+    """Those that are asked for, by the table that each writes."""
+    repeats: str
+    reading: Reading
+    stars: StarSettings
+    groups: GroupSettings
+    by_clock: dict[str, Settings]
+    files: Any
+    """In the workflow, `CatalogueFiles`."""
+
+    @staticmethod
+    def kinds(clocks: Iterable[type[Clock]]) -> list[type]:
+        """Of the settings that bear on these `clocks`."""
+        kinds = [*Reading.kinds(), Choices]
+        for clock in clocks:
+            kinds += [StarSettings, GroupSettings] * issubclass(clock, LikelihoodClock)
+            kinds.append(clock.options)
+        return list(dict.fromkeys(kinds))
+
+    @classmethod
+    def parse(cls, values: Any, *place: str, product: str = "", files: bool = False) -> Self:
+        """From users' keys, for the clocks of one `product` or for all. `place` says where."""
+        offered = {name: c for name, c in CLOCKS.items() if product in ("", c.product)}
+        place = place or ("options",)
+        parts = split([*cls.kinds(offered.values()), *[CatalogueFiles] * files], values, *place)
+        names = parts[Choices].clocks if "clocks" in values else [next(iter(offered))]
+        names = [name.strip() for name in names.split(",")] if isinstance(names, str) else names
+        where = f"{place[0]}: {'.'.join([*place[1:], 'clocks'])}"
+        if not names or not offered.keys() >= set(names):
+            raise StarclockError(
+                f"{where}: should be among {', '.join(offered)}, not {list(names)}"
+            )
+        chosen = {clock.product: clock for name, clock in offered.items() if name in names}
+        if len(chosen) < len(set(names)):
+            raise StarclockError(f"{where}: two of these write the same table; choose one")
+        return cls(
+            chosen,
+            parts[Choices].repeats,
+            Reading.of(parts),
+            parts.get(StarSettings, StarSettings()),
+            parts.get(GroupSettings, GroupSettings()),
+            {name: parts[clock.options] for name, clock in offered.items()},
+            parts.get(CatalogueFiles),
+        )
+
+    @property
+    def is_grouped(self) -> bool:
+        """Whether groups are dated too."""
+        dates_groups = issubclass(self.clocks.get("ages", Clock), LikelihoodClock)
+        return dates_groups and bool(self.reading.table.group_by)
+
+    def clock(self, product: str, model: Any = None) -> Any:
+        """The clock that writes `product`, with its model loaded unless that is given."""
+        clock = self.clocks[product]
+        return clock(self.by_clock[clock.name], self.stars, model)
+
+
+class Model(NamedTuple):
+    """A model to train."""
+
+    clock: type[Clock]
+    training: Any
+    """The clock's `training` settings."""
+    tables: list[tuple[Any, Reading]]
+    """The settings that name each `table`, and how it is read."""
+
+    @classmethod
+    def parse(cls, values: Any, *place: str) -> Self:
+        """From users' keys."""
+        place = place or ("options",)
+        kind = validate(dict, values, *place).get("kind", ModelKind.kind)
+        trainable = [name for name, clock in CLOCKS.items() if clock.training]
+        if kind not in trainable or not (training := CLOCKS[kind].training):
+            key = ".".join([*place[1:], "kind"])
+            raise StarclockError(f"{place[0]}: {key}: should be among {', '.join(trainable)}")
+        parts = split([*Reading.kinds(), ModelKind, training], values, *place)
+        tables = [(parts[training], Reading.of(parts))]
+        for number, keys in enumerate(getattr(parts[training], "more_tables", ())):
+            more = split([*Reading.kinds(), KnownAgeTable], keys, *place, f"more_tables.{number}")
+            tables.append((more[KnownAgeTable], Reading.of(more)))
+        return cls(CLOCKS[kind], parts[training], tables)
+
+
+def parse_simulation(values: Any, *place: str) -> Simulation | DiskSimulation:
+    """From users' keys."""
+    is_disk = validate(dict, values, *place).get("kind") == "disk"
+    return (
+        validate(DiskSimulation, values, *place)
+        if is_disk
+        else validate(Simulation, values, *place)
+    )
+
+
+class Config:
+    """A whole config file."""
+
+    def __init__(self, values: Any, where: str = "config") -> None:
+        top = validate(TopLevel, values, where)
+        self.gpu, self.shard_rows = top.gpu, top.shard_rows
+        self.catalogues = {
+            name: Options.parse(keys, where, "catalogues", name, files=True)
+            for name, keys in top.catalogues.items()
+        }
+        self.models = {n: Model.parse(keys, where, "models", n) for n, keys in top.models.items()}
+        self.simulations = {
+            n: parse_simulation(keys, where, "simulations", n)
+            for n, keys in top.simulations.items()
+        }

@@ -1,7 +1,9 @@
 """The one exception that users are meant to see, and how they see it."""
 
 import logging
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 
 class StarclockError(ValueError):
@@ -17,3 +19,12 @@ def exit_status(action: Callable[[], int | None]) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+
+
+@contextmanager
+def exit_on_error() -> Iterator[None]:
+    """The same for a Snakefile, where any other exception would get a traceback."""
+    try:
+        yield
+    except (StarclockError, OSError) as error:
+        sys.exit(f"starclock: error: {error}")

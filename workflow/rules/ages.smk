@@ -1,44 +1,47 @@
 rule date_groups:
     input:
-        stars=lambda wildcards: each_shard(stars_to_date(wildcards), wildcards, "ages"),
-        trained=trained_model("ages"),
+        stars=all_of(STARS),
+        repeats=all_of(REPEATS),
+        trained=trained_model,
     output:
         groups=GROUPS_PART,
-        chances=CHANCES,
+        p_coeval=P_COEVAL,
     log:
         "results/logs/date_groups/{name}/{part}.log",
     params:
-        job=lambda wildcards: PLAN.catalogues[wildcards.name].groups_job(wildcards.part),
+        job=lambda w: CATALOGUES[w.name].groups_job(w.part),
     shell:
-        "{STEP} steps.groups {threads} {log:q} {params.job:q} --stars {input.stars:q}"
-        " --trained {input.trained:q} --groups {output.groups:q} --chances {output.chances:q}"
+        "{STEP} {threads} {log:q} {params.job:q} --stars {input.stars:q} --repeats {input.repeats:q}"
+        " --trained {input.trained:q} --groups {output.groups:q} --p_coeval {output.p_coeval:q}"
 
 
 rule join_groups:
     input:
-        parts=each_group_part(GROUPS_PART),
+        mending,
+        parts=all_of(GROUPS_PART),
     output:
         groups=GROUPS,
     log:
         "results/logs/join_groups/{name}.log",
     params:
-        job=job("export"),
+        job=job("results.join_groups"),
     shell:
-        "{STEP} result_steps.join_groups {threads} {log:q} {params.job:q} --parts {input.parts:q}"
-        " --groups {output.groups:q}"
+        "{STEP} {threads} {log:q} {params.job:q} --parts {input.parts:q} --groups {output.groups:q}"
 
 
 rule date_shard:
     input:
-        shard_inputs("ages"),
-        trained=trained_model("ages"),
-        chances=each_group_part(CHANCES),
+        unpack(shard_inputs),
+        repeats=all_of(REPEATS),
+        p_coeval=all_of(P_COEVAL),
+        trained=trained_model,
     output:
-        ages=RESULT.replace("{product}", "ages"),
+        result=RESULT,
     log:
-        "results/logs/date_shard/{name}/{shard}.log",
+        "results/logs/date_shard/{name}/{product}-{shard}.log",
     params:
-        job=lambda wildcards: PLAN.catalogues[wildcards.name].ages_job(wildcards.shard),
+        job=lambda w: CATALOGUES[w.name].date_job(w.product, w.shard),
     shell:
-        "{STEP} steps.ages {threads} {log:q} {params.job:q} --stars {input.stars:q}"
-        " --trained {input.trained:q} --chances {input.chances:q} --ages {output.ages:q}"
+        "{STEP} {threads} {log:q} {params.job:q} --stars {input.stars:q} --matches {input.matches:q}"
+        " --repeats {input.repeats:q} --p_coeval {input.p_coeval:q} --trained {input.trained:q}"
+        " --result {output.result:q}"

@@ -5,16 +5,17 @@ import re
 import shlex
 import sys
 
-from starclock import StarclockError, bundled
-from starclock.validation import read_yaml
+from starclock.errors import exit_on_error
+from starclock.support import installation
+from starclock.support.parsing import read_yaml
 from starclock.workflow.jobs import job
-from starclock.workflow.lock import lock_folder
+from starclock.workflow.model_plan import ForestPlan, NetworkPlan
 from starclock.workflow.plan import Plan
 
 # A `configfile:` line would merge the demo into a user's config.
 if not workflow.config_settings.configfiles and config.keys() <= {"shard_rows", "gpu"}:
-    config = read_yaml(bundled.ROOT / "config" / "config.yaml") | config
-EXPERIMENT = read_yaml(bundled.ROOT / "config" / "mass-experiment.yaml")
+    config = read_yaml(installation.ROOT / "config" / "config.yaml") | config
+EXPERIMENT = read_yaml(installation.ROOT / "config" / "mass-experiment.yaml")
 
 SIMULATED = "results/simulated/{name}.parquet"
 MODEL = "results/models/{name}/model.npz"
@@ -25,28 +26,22 @@ HELD_OUT_STARS = "results/models/{name}/folds/stars-{fold}.parquet"
 VALIDATION = "results/models/{name}/validation"
 # A product is what a clock makes: ages or masses.
 STARS = "results/{name}/shards/{shard}/{product}-input.parquet"
-MERGED = "results/{name}/shards/{shard}/{product}-merged.parquet"
+MATCHES = "results/{name}/matches/{product}-join-{join}.parquet"
+REPEATS = "results/{name}/matches/{product}-repeats.parquet"
 RESULT = "results/{name}/shards/{shard}/{product}.parquet"
 DATASET = "results/{name}/{product}"
-RETIRED = "results/{name}/.{product}.retired"
 GROUPS = "results/{name}/groups.parquet"
 GROUPS_PART = "results/{name}/group-parts/{part}/groups.parquet"
-CHANCES = "results/{name}/group-parts/{part}/p_coeval.arrow"
+P_COEVAL = "results/{name}/group-parts/{part}/p_coeval.parquet"
 PLOTS = "results/{name}/plots"
 EXPORT = "results/{name}/{table}.{suffix}"
 REPORT = "results/report.html"
+EXPERIMENT_FOLDER = "results/mass_experiment"
 
-try:
+with exit_on_error():
     PLAN = Plan(config, SIMULATED, on_request=EXPERIMENT)
-    if workflow.is_main_process and not workflow.output_settings.dryrun:
-        LOCK = lock_folder()
-        for path in PLAN.discard_damaged(DATASET, RESULT, GROUPS_PART, CHANCES):
-            print(f"{path} was damaged, and will be made again", file=sys.stderr)
-except (StarclockError, OSError) as error:
-    print(f"starclock: error: {error}", file=sys.stderr, flush=True)
-    os._exit(1)  # Snakemake would wrap an exception, SystemExit too, in a traceback
 
-CATALOGUES, MODELS = PLAN.config.catalogues, PLAN.config.models
+CATALOGUES, MODELS = PLAN.catalogues, PLAN.config.models
 # With no tasks of its own for the GPU, SLURM starts the job once.
 GPU = {"gpu": 1, "tasks_per_gpu": 0} if PLAN.config.gpu else {}
 STEP = f"{shlex.quote(sys.executable)} -P -m starclock.workflow"
@@ -56,15 +51,16 @@ wildcard_constraints:
     name="[^/]+",
     shard="[0-9a-f]+",
     part="[0-9]+",
-    product="ages|masses",
-    table="ages|masses|groups",
+    join="[0-9]+",
+    product="[a-z]+",
+    table="[a-z]+",
     suffix="fits|csv|ecsv",
 
 
 def tables_of(name):
     """The paths of a catalogue's results, by table."""
-    tables = {p: DATASET.format(name=name, product=p) for p in PLAN.catalogues[name].products}
-    return tables | ({"groups": GROUPS.format(name=name)} if PLAN.catalogues[name].grouped else {})
+    tables = {p: DATASET.format(name=name, product=p) for p in CATALOGUES[name].clocks}
+    return tables | ({"groups": GROUPS.format(name=name)} if CATALOGUES[name].group_parts else {})
 
 
 def validation_of(name):
@@ -83,23 +79,26 @@ def results():
     return [
         *expand(SIMULATED, name=PLAN.config.simulations),
         *reported(),
-        *expand(PLOTS, name=[n for n, c in CATALOGUES.items() if c.plots and "lithium" in c.clocks]),
+        *expand(PLOTS, name=[name for name, plan in CATALOGUES.items() if plan.has_plots]),
         *(
             path
-            for name, catalogue in CATALOGUES.items()
-            for path in expand(EXPORT, name=name, table=tables_of(name), suffix=catalogue.exports)
+            for name, plan in CATALOGUES.items()
+            for path in expand(EXPORT, name=name, table=tables_of(name), suffix=plan.options.files.exports)
         ),
         *([REPORT] if reported() else []),
     ]
 
 
 def report_job():
-    used = {name: {p: c.model_of(p) for p in c.products} for name, c in PLAN.catalogues.items()}
-    models = {model: (p, model, None) for by_product in used.values() for p, model in by_product.items()}
+    catalogues, models = {}, {}
+    for name, plan in CATALOGUES.items():
+        tables = tables_of(name)
+        datasets = [(tables[p], clock.name, plan.model_of(p)) for p, clock in plan.clocks.items()]
+        catalogues[name] = (datasets, tables.get("groups"))
+        models |= {model: (clock, model, None) for _, clock, model in datasets if model}
     for name, model in MODELS.items():
-        product = "masses" if model.kind == "mass" else "ages"
-        models[name] = (product, MODEL.format(name=name), validation_of(name))
-    return job("page", catalogues={n: (tables_of(n), used[n]) for n in CATALOGUES}, models=models)
+        models[name] = (model.clock.name, MODEL.format(name=name), validation_of(name))
+    return job("report.page", catalogues=catalogues, models=models)
 
 
 def as_inputs(paths):
@@ -112,12 +111,15 @@ def training_tables(wildcards):
 
 
 def source_files(wildcards):
-    return as_inputs(piece.path for piece in PLAN.catalogues[wildcards.name].shards[wildcards.shard])
+    """Of one shard, or of all."""
+    shards = CATALOGUES[wildcards.name].shards
+    chosen = [shards[wildcards.shard]] if "shard" in wildcards.keys() else shards.values()
+    return as_inputs(piece.path for shard in chosen for piece in shard)
 
 
 def models_of(kind):
-    """A pattern for the names of the models of one kind."""
-    names = [name for name, plan in PLAN.models.items() if plan.model.kind == kind]
+    """A pattern for the names of the models with one kind of plan."""
+    names = [name for name, plan in PLAN.models.items() if isinstance(plan, kind)]
     return "|".join(map(re.escape, names)) or "/"
 
 
@@ -126,33 +128,27 @@ def each(pattern, wildcard, attribute):
     return lambda w: expand(pattern, name=w.name, **{wildcard: getattr(PLAN.models[w.name], attribute)})
 
 
-def each_shard(pattern, wildcards, product):
-    shards = PLAN.catalogues[wildcards.name].shards
-    return expand(pattern, name=wildcards.name, shard=shards, product=product)
+def files_of(pattern, name, product):
+    """All of a catalogue's working files of one `pattern`."""
+    plan = CATALOGUES[name]
+    if pattern == REPEATS and plan.options.repeats == "keep":
+        return []
+    values = {"shard": plan.shards, "join": range(plan.joins), "part": plan.group_parts if product == "ages" else []}
+    return expand(pattern, name=name, product=product, **{w: v for w, v in values.items() if f"{{{w}}}" in pattern})
 
 
-def trained_model(product):
-    def files(wildcards):
-        name = PLAN.catalogues[wildcards.name].model_of(product)
-        return MODEL.format(name=name) if name in MODELS else []
-
-    return files
+def all_of(pattern):
+    """The same as an input function. Rules with no product in their outputs are about ages."""
+    return lambda wildcards: files_of(pattern, wildcards.name, wildcards.get("product", "ages"))
 
 
-def each_group_part(pattern):
-    return lambda w: expand(pattern, name=w.name, part=PLAN.catalogues[w.name].group_parts)
+def trained_model(wildcards):
+    name = CATALOGUES[wildcards.name].model_of(wildcards.get("product", "ages"))
+    return MODEL.format(name=name) if name in MODELS else []
 
 
-def stars_to_date(wildcards):
-    return STARS if CATALOGUES[wildcards.name].repeats == "keep" else MERGED
-
-
-def shard_inputs(product):
+def shard_inputs(wildcards):
     """What a clock's job reads: the catalogue's own files, or an earlier job's canonical stars."""
-
-    def files(wildcards):
-        if PLAN.catalogues[wildcards.name].is_direct:
-            return {"files": source_files(wildcards), "stars": []}
-        return {"stars": stars_to_date(wildcards).format(product=product, **wildcards)}
-
-    return unpack(files)
+    if CATALOGUES[wildcards.name].is_direct:
+        return {"files": source_files(wildcards), "matches": all_of(MATCHES)(wildcards), "stars": []}
+    return {"matches": [], "stars": STARS.format(**wildcards)}

@@ -8,51 +8,37 @@ rule grow_forest:
     params:
         job=lambda wildcards: PLAN.models[wildcards.name].grow_job(wildcards.subset),
     shell:
-        "{STEP} mass_steps.grow {threads} {log:q} {params.job:q} --forest {output.forest:q}"
+        "{STEP} {threads} {log:q} {params.job:q} --forest {output.forest:q}"
 
 
 rule assemble_forests:
     input:
+        mending,
         forests=each(FOREST, "subset", "subsets"),
     output:
         model=MODEL,
-        folder=directory(VALIDATION),
+        receipt=touch(hidden_receipt(VALIDATION)),
     log:
         "results/logs/assemble_forests/{name}.log",
     params:
-        job=lambda wildcards: PLAN.models[wildcards.name].assemble_job(),
+        job=lambda wildcards: PLAN.models[wildcards.name].assemble_job(validation_of(wildcards.name)),
     wildcard_constraints:
-        name=models_of("mass"),
+        name=models_of(ForestPlan),
     shell:
-        "{STEP} mass_steps.assemble {threads} {log:q} {params.job:q} --forests {input.forests:q}"
-        " --model {output.model:q} --folder {output.folder:q}"
-
-
-rule weigh_shard:
-    input:
-        shard_inputs("masses"),
-        trained=trained_model("masses"),
-    output:
-        masses=RESULT.replace("{product}", "masses"),
-    log:
-        "results/logs/weigh_shard/{name}/{shard}.log",
-    params:
-        job=lambda wildcards: PLAN.catalogues[wildcards.name].masses_job(wildcards.shard),
-    shell:
-        "{STEP} mass_steps.masses {threads} {log:q} {params.job:q} --stars {input.stars:q}"
-        " --trained {input.trained:q} --masses {output.masses:q}"
+        "{STEP} {threads} {log:q} {params.job:q} --forests {input.forests:q}"
+        " --model {output.model:q}"
 
 
 rule mass_experiment:
     input:
-        validations=expand(VALIDATION, name=EXPERIMENT["models"]),
+        mending,
+        expand(hidden_receipt(VALIDATION), name=EXPERIMENT["models"]),
         mocks=expand(SIMULATED, name=EXPERIMENT["models"]),
     output:
-        folder=directory("results/mass_experiment"),
+        touch(receipt(EXPERIMENT_FOLDER)),
     log:
         "results/logs/mass_experiment.log",
     params:
-        job=job("report"),
+        job=job("forest.experiment", validations=expand(VALIDATION, name=EXPERIMENT["models"]), folder=EXPERIMENT_FOLDER),
     shell:
-        "{STEP} mass_steps.experiment {threads} {log:q} {params.job:q}"
-        " --validations {input.validations:q} --mocks {input.mocks:q} --folder {output.folder:q}"
+        "{STEP} {threads} {log:q} {params.job:q} --mocks {input.mocks:q}"

@@ -8,7 +8,7 @@ rule try_settings:
     params:
         job=lambda wildcards: PLAN.models[wildcards.name].search_job(wildcards.trial),
     shell:
-        "{STEP} model_steps.search {threads} {log:q} {params.job:q} --trials {output.trials:q}"
+        "{STEP} {threads} {log:q} {params.job:q} --trials {output.trials:q}"
 
 
 rule hold_out:
@@ -23,7 +23,7 @@ rule hold_out:
     params:
         job=lambda wildcards: PLAN.models[wildcards.name].hold_out_job(wildcards.fold),
     shell:
-        "{STEP} model_steps.hold_out {threads} {log:q} {params.job:q} --trials {input.trials:q}"
+        "{STEP} {threads} {log:q} {params.job:q} --trials {input.trials:q}"
         " --groups {output.groups:q} --stars {output.stars:q}"
 
 
@@ -42,7 +42,7 @@ rule train_network:
         **GPU,
     priority: 10
     shell:
-        "{STEP} model_steps.train {threads} {log:q} {params.job:q} --trials {input.trials:q}"
+        "{STEP} {threads} {log:q} {params.job:q} --trials {input.trials:q}"
         " --network {output.network:q} --history {output.history:q}"
 
 
@@ -57,31 +57,31 @@ rule build_grid:
     params:
         job=lambda wildcards: PLAN.models[wildcards.name].grid_job(),
     wildcard_constraints:
-        name=models_of("lithium"),
+        name=models_of(NetworkPlan),
     threads: 8
     resources:
         **GPU,
     priority: 10
     shell:
-        "{STEP} model_steps.grid {threads} {log:q} {params.job:q} --network {input.network:q}"
+        "{STEP} {threads} {log:q} {params.job:q} --network {input.network:q}"
         " --groups {input.groups:q} --model {output.model:q}"
 
 
 rule report_validation:
     input:
+        mending,
         model=MODEL,
         groups=each(HELD_OUT_GROUPS, "fold", "folds"),
         stars=each(HELD_OUT_STARS, "fold", "folds"),
         trials=each(TRIALS, "trial", "trials"),
     output:
-        folder=directory(VALIDATION),
+        touch(hidden_receipt(VALIDATION)),
     log:
         "results/logs/report_validation/{name}.log",
     params:
-        job=lambda wildcards: PLAN.models[wildcards.name].report_job(),
+        job=lambda wildcards: PLAN.models[wildcards.name].report_job(validation_of(wildcards.name)),
     wildcard_constraints:
-        name=models_of("lithium"),
+        name=models_of(NetworkPlan),
     shell:
-        "{STEP} model_steps.report {threads} {log:q} {params.job:q} --model {input.model:q}"
+        "{STEP} {threads} {log:q} {params.job:q} --model {input.model:q}"
         " --groups {input.groups:q} --stars {input.stars:q} --trials {input.trials:q}"
-        " --folder {output.folder:q}"

@@ -1,37 +1,35 @@
 rule plot_results:
     input:
-        dataset=DATASET.replace("{product}", "ages"),
+        lambda w: receipt(tables_of(w.name)["ages"]),
         groups=lambda wildcards: tables_of(wildcards.name).get("groups", []),
-        trained=trained_model("ages"),
+        trained=trained_model,
     output:
-        plots=directory(PLOTS),
+        touch(hidden_receipt(PLOTS)),
     log:
         "results/logs/plot_results/{name}.log",
     params:
-        job=lambda wildcards: PLAN.catalogues[wildcards.name].plot_job(),
+        job=lambda w: CATALOGUES[w.name].plot_job(tables_of(w.name)["ages"], PLOTS.format(**w)),
     shell:
-        "{STEP} result_steps.plot {threads} {log:q} {params.job:q} --dataset {input.dataset:q}"
-        " --groups {input.groups:q} --trained {input.trained:q} --plots {output.plots:q}"
+        "{STEP} {threads} {log:q} {params.job:q} --groups {input.groups:q} --trained {input.trained:q}"
 
 
 rule export_table:
     input:
-        table=lambda wildcards: tables_of(wildcards.name)[wildcards.table],
+        lambda w: receipt(tables_of(w.name)[w.table]),
     output:
         exported=EXPORT,
     log:
         "results/logs/export_table/{name}/{table}.{suffix}.log",
     params:
-        job=job("export"),
+        job=lambda w: job("results.export", table=tables_of(w.name)[w.table]),
     threads: lambda wildcards: 1 if wildcards.suffix == "fits" else 8
     shell:
-        "{STEP} result_steps.export {threads} {log:q} {params.job:q} --table {input.table:q}"
-        " --exported {output.exported:q}"
+        "{STEP} {threads} {log:q} {params.job:q} --exported {output.exported:q}"
 
 
 rule write_report:
     input:
-        reported(),
+        list(map(receipt, reported())),
     output:
         report=REPORT,
     log:
@@ -39,4 +37,4 @@ rule write_report:
     params:
         job=report_job(),
     shell:
-        "{STEP} result_steps.page {threads} {log:q} {params.job:q} --report {output.report:q}"
+        "{STEP} {threads} {log:q} {params.job:q} --report {output.report:q}"

@@ -1,58 +1,54 @@
+rule match_join:
+    input:
+        source_files,
+        earlier=lambda w: all_of(MATCHES)(w)[: int(w.join)],
+    output:
+        matches=MATCHES,
+    log:
+        "results/logs/match_join/{name}/{product}-{join}.log",
+    params:
+        job=lambda w: CATALOGUES[w.name].match_job(w.product),
+    shell:
+        "{STEP} {threads} {log:q} {params.job:q} --earlier {input.earlier:q} --matches {output.matches:q}"
+
+
 rule ingest_shard:
     input:
         source_files,
+        matches=all_of(MATCHES),
     output:
         canonical=STARS,
     log:
         "results/logs/ingest_shard/{name}/{product}-{shard}.log",
     params:
-        job=lambda w: PLAN.catalogues[w.name].ingest_job(w.product, w.shard),
+        job=lambda w: CATALOGUES[w.name].ingest_job(w.product, w.shard),
     shell:
-        "{STEP} steps.ingest {threads} {log:q} {params.job:q} --canonical {output.canonical:q}"
+        "{STEP} {threads} {log:q} {params.job:q} --matches {input.matches:q} --canonical {output.canonical:q}"
 
 
 rule merge_repeats:
     input:
-        stars=STARS,
-        everything=lambda wildcards: each_shard(STARS, wildcards, wildcards.product),
+        stars=all_of(STARS),
     output:
-        merged=MERGED,
+        repeats=REPEATS,
     log:
-        "results/logs/merge_repeats/{name}/{product}-{shard}.log",
+        "results/logs/merge_repeats/{name}/{product}.log",
     params:
-        job=lambda wildcards: PLAN.catalogues[wildcards.name].merge_job(wildcards.shard),
+        job=lambda w: CATALOGUES[w.name].merge_job(w.product),
     shell:
-        "{STEP} steps.merge {threads} {log:q} {params.job:q} --stars {input.stars:q}"
-        " --everything {input.everything:q} --merged {output.merged:q}"
-
-
-# Snakemake would delete the old dataset file by file, and a kill could leave some of its rows.
-rule retire_dataset:
-    input:
-        lambda wildcards: each_shard(RESULT, wildcards, wildcards.product),
-    output:
-        temp(RETIRED),
-    params:
-        old=DATASET,
-        hidden=DATASET.replace("{product}", ".{product}.old"),
-    localrule: True
-    shell:
-        "rm -rf {params.hidden:q}; [ ! -e {params.old:q} ] || mv {params.old:q} {params.hidden:q};"
-        " rm -rf {params.hidden:q}; touch {output:q}"
+        "{STEP} {threads} {log:q} {params.job:q} --stars {input.stars:q} --repeats {output.repeats:q}"
 
 
 rule gather_shards:
     input:
-        RETIRED,
-        shards=lambda wildcards: each_shard(RESULT, wildcards, wildcards.product),
+        mending,
+        shards=all_of(RESULT),
     output:
-        dataset=directory(DATASET),
         summary=DATASET + ".json",
     log:
         "results/logs/gather_shards/{name}/{product}.log",
     params:
-        job=lambda wildcards: PLAN.catalogues[wildcards.name].gather_job(),
+        job=lambda w: CATALOGUES[w.name].gather_job(DATASET.format(**w)),
     localrule: True
     shell:
-        "{STEP} result_steps.gather {threads} {log:q} {params.job:q} --shards {input.shards:q}"
-        " --dataset {output.dataset:q} --summary {output.summary:q}"
+        "{STEP} {threads} {log:q} {params.job:q} --shards {input.shards:q} --summary {output.summary:q}"

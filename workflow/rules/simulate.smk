@@ -7,4 +7,4 @@ rule simulate_table:
         job=lambda wildcards: PLAN.simulate_job(wildcards.name),
     localrule: True
     shell:
-        "{STEP} steps.simulate {threads} {log:q} {params.job:q} --table {output.table:q}"
+        "{STEP} {threads} {log:q} {params.job:q} --table {output.table:q}"

@@ -1,1 +1,1 @@
-"""Any table in, canonical Arrow batches out, and back to files. Imports no JAX."""
+"""Any table in, Arrow batches of declared fields out, and back to files. Knows no clock."""

@@ -3,15 +3,15 @@
 from functools import cache
 
 import numpy as np
-from numpy.polynomial import Chebyshev
+lazy from numpy.polynomial import Chebyshev
 
-from starclock import bundled
-from starclock.validation import read_yaml
+from starclock.support import installation
+from starclock.support.parsing import read_yaml
 
 
 @cache
 def _relation(name: str) -> Chebyshev:
-    fit = read_yaml(bundled.ROOT / "resources" / "colours.yaml")[name]
+    fit = read_yaml(installation.ROOT / "resources" / "colours.yaml")[name]
     return Chebyshev(fit["log_teff"], fit["range"])
 
 

@@ -14,12 +14,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import yaml
+lazy from astropy.io import fits
 
 from starclock.catalogues import cells
 from starclock.catalogues.parquet import describe, is_text, key_values, read_parquet, write_parquet
 from starclock.errors import StarclockError
-from starclock.files import atomic
-from starclock.threads import map_in_threads
+from starclock.support.files import atomic
+from starclock.support.threads import map_in_threads
 
 _TEXT_ROWS, _ROWS_ONLY = 32_000, pyarrow.csv.WriteOptions(include_header=False)
 _FITS_BLOCK, _FITS_NULL = 2880, -(2**63)
@@ -129,14 +130,11 @@ def _ascii(column: pa.ChunkedArray) -> pa.Array:
 
 def _write_fits(file: IO[bytes], tables: Iterable[pa.Table], provenance: dict[str, str]) -> None:
     """The header needs the number of rows and the longest text, so the rows are staged first."""
-    from astropy.io import fits
-
     with TemporaryDirectory(prefix=".starclock-", dir=Path(file.name).parent) as folder:
         staged = Path(folder, "rows.parquet")
-        first = next(stream := iter(tables))
-        rows = write_parquet(staged, chain([first], stream), {})
+        rows = write_parquet(staged, tables, {})
         widths: dict[str, int] = {}
-        for table in read_parquet(staged, known=first.schema):
+        for table in read_parquet(staged):
             for field in table.schema:
                 if is_text(field) or pa.types.is_list(field.type):
                     column = table[field.name]
@@ -148,16 +146,8 @@ def _write_fits(file: IO[bytes], tables: Iterable[pa.Table], provenance: dict[st
                     widths[field.name] = max(widths.get(field.name, 1), pc.max(sizes).as_py() or 1)
 
         layout = {f.name: _fits_type(f, widths.get(f.name, 1)) for f in table.schema}
-        columns = []
-        for field in table.schema:
-            unit = describe(field).get("unit", "")
-            columns.append(
-                fits.Column(
-                    field.name,
-                    layout[field.name][0],
-                    _FITS_UNITS.get(unit, unit),
-                )
-            )
+        units = {field.name: describe(field).get("unit", "") for field in table.schema}
+        columns = [fits.Column(n, layout[n][0], _FITS_UNITS.get(u, u)) for n, u in units.items()]
         header = fits.BinTableHDU.from_columns(columns).header
         header["NAXIS2"] = rows
         for number, field in enumerate(table.schema, 1):
@@ -171,7 +161,7 @@ def _write_fits(file: IO[bytes], tables: Iterable[pa.Table], provenance: dict[st
         file.write((fits.PrimaryHDU().header.tostring() + header.tostring()).encode())
 
         dtype = np.dtype([(name, kind) for name, (_, kind) in layout.items()])
-        for table in read_parquet(staged, known=first.schema):
+        for table in read_parquet(staged):
             block = np.empty(len(table), dtype)
             for field in table.schema:
                 block[field.name] = _fits_values(field, table[field.name], dtype[field.name])

@@ -33,7 +33,7 @@ class Test(NamedTuple):
     """If not 0, only these bits of the column are compared, as in `FLAGS & 12 == 0`."""
 
     @classmethod
-    def parse(cls, text: str) -> "Test":
+    def parse(cls, text: str) -> Test:
         """The test that `text` spells."""
         match = _TEST.fullmatch(text)
         if not match or (re.search(r"[<>=]", match[3]) and match[3][0] not in "'\""):

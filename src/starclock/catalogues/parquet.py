@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -11,11 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from starclock import __version__
-from starclock.catalogues.schema import FORMAT_VERSION, GROUPS, LABEL, MASSES, STARS, field_of
+from starclock.catalogues.schema import FORMAT_VERSION, LABEL
 from starclock.catalogues.sources.base import BATCH_ROWS
-from starclock.files import atomic
+from starclock.errors import StarclockError
+from starclock.support.files import atomic
+from starclock.support.folders import written_to
+from starclock.support.installation import VERSION
 
+_LABELS = frozenset({"source_file", "group", "status", "kind"})
+_VOTABLE = "IVOA.VOTable-Parquet.content"
 _VOTABLE_TYPES = {"bool": "boolean", "int64": "long", "float": "float", "double": "double"}
 
 
@@ -36,7 +41,7 @@ def _longest(column: pa.ChunkedArray) -> int:
 
 def key_values(provenance: dict[str, Any]) -> dict[str, str]:
     """Provenance as flat text, with the version added."""
-    values = {"version": __version__, "format_version": FORMAT_VERSION, **provenance}
+    values = {"version": VERSION, "format_version": FORMAT_VERSION, **provenance}
     return {
         f"starclock.{key}": value if isinstance(value, str) else json.dumps(value)
         for key, value in values.items()
@@ -71,6 +76,7 @@ def write_parquet(
                 name: "DELTA_BINARY_PACKED" for name in schema.names if name == "source_row"
             },
             write_statistics=False,
+            write_page_checksum=True,
             write_batch_size=16384,
             store_schema=False,
         ) as writer,
@@ -85,31 +91,40 @@ def write_parquet(
             | footer()
             # Without these, astropy's reader fails on text columns that have nulls.
             | {f"table::len::{name}": str(width) for name, width in widths.items()}
-            | {
-                "IVOA.VOTable-Parquet.version": "1.0",
-                "IVOA.VOTable-Parquet.content": _votable(schema),
-            }
+            | {"IVOA.VOTable-Parquet.version": "1.0", _VOTABLE: _votable(schema)}
         )
     return rows
 
 
-def read_parquet(
-    path: Path, columns: Sequence[str] | None = None, known: pa.Schema | None = None
-) -> Iterator[pa.Table]:
-    """The batches of a file that `write_parquet` wrote, with their types; at least one."""
-    stored = pq.read_schema(path)
-    known = known or (
-        GROUPS if "id" not in stored.names else STARS if "liew" in stored.names else MASSES
-    )
-    schema = pa.schema(
-        [
-            field_of(known, n, stored.field(n).type)
-            for n in columns or stored.names
-            if n in stored.names
-        ]
-    )
-    labels = [field.name for field in schema if field.type == LABEL]
-    with pq.ParquetFile(path, read_dictionary=labels, pre_buffer=False) as file:
+@contextmanager
+def verified(path: Path, **options: Any) -> Iterator[pq.ParquetFile]:
+    """Open a file of starclock's own, whose pages must match their checksums when they are read."""
+    try:
+        with pq.ParquetFile(
+            path, page_checksum_verification=True, pre_buffer=False, **options
+        ) as file:
+            yield file
+    except (OSError, pa.ArrowException) as error:
+        raise StarclockError(f"{path} is damaged; delete it and run again ({error})") from error
+
+
+def read_parquet(path: Path, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+    """The batches of a file that `write_parquet` wrote, as they were given to it; at least one."""
+    with verified(path) as file:
+        stored, votable = file.schema_arrow, file.metadata.metadata[_VOTABLE.encode()]
+    fields = []
+    for field, node in zip(
+        stored, ElementTree.fromstring(votable).iterfind(".//{*}FIELD"), strict=True
+    ):
+        if columns is None or field.name in columns:
+            about = {"description": node.findtext("{*}DESCRIPTION")}
+            about |= {key: node.get(key, "") for key in ("unit", "ucd")}
+            kind = LABEL if field.name in _LABELS else field.type
+            fields.append(
+                pa.field(field.name, kind, metadata=about if about["description"] else None)
+            )
+    schema = pa.schema(fields)
+    with verified(path, read_dictionary=_LABELS.intersection(schema.names)) as file:
         if not file.metadata.num_rows:
             yield schema.empty_table()
         for group in range(file.num_row_groups):
@@ -123,8 +138,8 @@ def read_all(paths: list[Path], columns: Sequence[str] | None = None) -> Iterato
 
 
 def parts_of(table: Path) -> list[Path]:
-    """The files of a dataset in order, or a single file."""
-    return sorted(table.glob("part-*.parquet")) if table.is_dir() else [table]
+    """The files that a run wrote to a dataset, in order; or a single file."""
+    return list(written_to(table)) if table.is_dir() else [table]
 
 
 def read_provenance(path: Path) -> dict[str, str]:

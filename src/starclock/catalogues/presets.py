@@ -1,17 +1,17 @@
 """Finding and reading survey presets."""
 
-from functools import cache
 from pathlib import Path
+from typing import Any
 
-from starclock import bundled
 from starclock.catalogues.settings import Preset
 from starclock.errors import StarclockError
-from starclock.validation import read_yaml, validate
+from starclock.support import installation
+from starclock.support.parsing import read_yaml, split
 
 
 def bundled_presets() -> dict[str, Path]:
     """The file of each preset that comes with starclock."""
-    return {path.stem: path for path in sorted(bundled.PRESETS.glob("*.yaml"))}
+    return {path.stem: path for path in sorted(installation.PRESETS.glob("*.yaml"))}
 
 
 def preset_path(name: str) -> Path:
@@ -24,17 +24,7 @@ def preset_path(name: str) -> Path:
     return path
 
 
-def load_preset(name: str | None) -> Preset:
-    """The preset of that name or path; an empty one for None."""
-    if name is None:
-        return Preset()
-    path = preset_path(name)
-    return _read_preset(path, path.stat().st_mtime_ns)
-
-
-@cache
-def _read_preset(path: Path, _modified: int) -> Preset:
-    preset = validate(Preset, read_yaml(path) or {}, str(path))
-    for field in preset.columns.keys() & {"liew", "liew_err", "liew_is_limit"}:
-        raise StarclockError(f"{path}: {field} belongs under measurements, not columns")
-    return preset
+def load_preset(name: str | None, *quirks: type) -> dict[type, Any]:
+    """The `Preset` of that name or path, and each clock's `quirks` in it; empty ones for None."""
+    path = preset_path(name) if name else None
+    return split([Preset, *quirks], (path and read_yaml(path)) or {}, str(path))

@@ -1,79 +1,64 @@
 """One table of stars: opening it, checking it, and reading it in batches."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import repeat
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
-from starclock.catalogues import carried, cells, mapping
-from starclock.catalogues.canonical import TEFF_RANGE, Converter, Layout
-from starclock.catalogues.features import FeatureConverter
-from starclock.catalogues.presets import load_preset
-from starclock.catalogues.scales import check_scales
-from starclock.catalogues.schema import MASSES, STARS
-from starclock.catalogues.settings import OBSERVED, Join, ReadSettings, Wanted
+from starclock.catalogues import carried, cells
+from starclock.catalogues.canonical import Converter, Layout
+from starclock.catalogues.joins import JoinedTable, attach
+from starclock.catalogues.mapping import Mapping, Request
+from starclock.catalogues.row_files import RowFiles
 from starclock.catalogues.sources import open_source, reading
-from starclock.catalogues.sources.base import Source, Span, name_key
-from starclock.catalogues.sources.joined import JoinedSource
-from starclock.errors import StarclockError
-from starclock.files import find_files
+from starclock.catalogues.sources.base import Source, Span
 
 log = logging.getLogger("starclock")
 
-OPTIONAL = ("group", "ra", "dec", "teff_err", "logg", "feh", "p_member")
-"""Fields that are in the output only if the input has them."""
-_ROWS_CHECKED = 50_000
+_ROWS_CHECKED = Span(0, 50_000)
 
 
 class Reader:
-    """Gives canonical stars for the lithium clock or, if features are `wanted`, the mass clock."""
+    """Gives canonical stars. A table with joins needs their `matches`, from `write_matches`."""
 
-    def __init__(
-        self,
-        source: Path | Source,
-        settings: ReadSettings,
-        wanted: Wanted | None = None,
-        *,
-        name: str | None = None,
-        teff_range: tuple[float, float] = TEFF_RANGE,
-    ) -> None:
-        self._wanted = wanted = wanted or Wanted()
-        outputs = {*(MASSES if wanted.features else STARS).names, "age_myr", "caution"}
-        allowed = {*OPTIONAL[1:], *(OBSERVED if wanted.features else ())}
-        for taken in outputs.intersection(wanted.numbers) - allowed:
-            raise StarclockError(f"a model's input cannot be named {taken}; map it under columns")
-        self._preset = load_preset(settings.preset)
+    def __init__(self, source: Path | Source, request: Request, name: str | None = None) -> None:
         self._where = str(source) if isinstance(source, Path) else "the table"
         name = name or (source.name if isinstance(source, Path) else "table")
+        settings = request.settings
         joined = {field: column for join in settings.join for field, column in join.columns.items()}
-        self.settings = settings = replace(settings, columns=joined | settings.columns)
+        request = request._replace(settings=replace(settings, columns=joined | settings.columns))
+        self.request, self.joins = request, list[JoinedTable]()
         with reading(self._where):
             if isinstance(source, Path):
-                marks = mapping.key_columns(settings, self._preset, wanted)
-                source = open_source(source, marks, settings.hdu, self._preset.hdu)
+                source = open_source(source, request.marks, settings.hdu, request.preset.hdu)
+            self.source, units = source, source.units
             for join in settings.join:
-                source = self._joined(source, join)
-            self.source = source
-            self.mapping = mapping.resolve(source.units, settings, self._preset, wanted)
-        parts = name, settings, self._preset, self.mapping, teff_range
-        self._converter = (
-            FeatureConverter(*parts, wanted.required) if wanted.features else Converter(*parts)
-        )
+                self.joins.append(JoinedTable(join, units, request))
+                units = self.joins[-1].units
+            self.mapping = Mapping(request, units)
+        self.converter = Converter(name, request, self.mapping)
+
+        needed, self.taken = self.mapping.columns, list[list[str]]()
+        """The columns that each join supplies."""
+        for table in reversed(self.joins):
+            self.taken.insert(0, [name for name in needed if name in table.added])
+            needed = list(dict.fromkeys([*(n for n in needed if n not in table.added), table.key]))
+        self._own = needed
 
     @cached_property
     def layout(self) -> Layout:
-        """The optional fields that this table has, the model's inputs, and the carried columns."""
-        present = [field for field in OPTIONAL if field in self.mapping.fields]
-        if self._wanted.features:
-            present = [field for field in present if field in MASSES.names]
+        """The optional fields that this table has, and the carried columns."""
+        fields = self.request.fields
         kinds = {
             name: carried.kind_of(cells.plain(self._sample[column]))
             for name, column in self.mapping.carried.items()
         }
-        return Layout(list(dict.fromkeys([*present, *self._wanted.numbers])), kinds)
+        return Layout([n for n in self.mapping.fields if fields[n].kept == "if_given"], kinds)
 
     def count(self) -> int:
         """The number of rows."""
@@ -82,44 +67,74 @@ class Reader:
 
     def check(self) -> None:
         """Stop if the first rows show that a column is in another unit than it is taken to be."""
-        for name in (*self._wanted.inputs, *self.mapping.untested):
-            if name not in self.mapping.fields:
-                log.warning("%s has no column %s, so that is not used", self._where, name)
+        inputs, fields = self.request.intake.inputs, self.request.fields
+        unused = [
+            n for n in inputs.names if not (fields[n].derived_from or n in self.mapping.fields)
+        ]
+        for name in (*unused, *self.mapping.untested):
+            log.warning("%s has no column %s, so that is not used", self._where, name)
         sample = self._sample
         with reading(self._where):
-            check_scales(self._converter, sample)
+            self.converter.check(sample)
 
-    def batches(self, span: Span | None = None, layout: Layout | None = None) -> Iterator[pa.Table]:
-        """Canonical stars, with the columns of `layout` even if null; at least one batch."""
-        span, layout = span or Span(), layout or self.layout
-        row = span.start
+    def batches(
+        self,
+        span: Span = Span(),
+        layout: Layout | None = None,
+        matches: Sequence[RowFiles] = (),
+        first_row: int = 0,
+    ) -> Iterator[pa.Table]:
+        """Canonical stars, with the columns of `layout` even if null; at least one batch.
+
+        `span` begins at `first_row` of the catalogue that the `matches` are of.
+        """
+        layout, row = layout or self.layout, span.start
         with reading(self._where):
-            for raw in self.source.read(self.mapping.columns, span):
-                yield self._converter.convert(raw, row, layout)
+            for raw in self._read(span, matches, first_row):
+                yield self.converter.convert(raw, row, layout)
                 row += len(raw)
-        if row == span.start:
-            yield self._converter.convert(self._empty(), row, layout)
+
+    def keys(self, span: Span, earlier: Sequence[RowFiles], first_row: int) -> Iterator[pa.Array]:
+        """The keys of the join that follows those whose matches are `earlier`."""
+        key = self.joins[len(earlier)].key
+        with reading(self._where):
+            for raw in self._read(span, earlier, first_row, only=key):
+                yield cells.names(cells.plain(raw[key]))
+
+    def _read(
+        self, span: Span, matches: Sequence[RowFiles], first_row: int, only: str = ""
+    ) -> Iterator[pa.Table]:
+        own = [only] if only in self._own else self._own
+        tables = _at_least_one(self.source.read(own, span), own)
+        for rows, columns in zip(matches, self.taken, strict=False):
+            pairs = zip(rows.beside(tables, first_row), repeat(columns))
+            tables = (attach(*pair, columns) for pair, columns in pairs)
+        return tables
 
     @cached_property
     def _sample(self) -> pa.Table:
+        """The first rows of each table, side by side. Checks of columns need no matching."""
         with reading(self._where):
-            return next(
-                self.source.read(self.mapping.columns, Span(0, _ROWS_CHECKED)), self._empty()
-            )
+            tables = [next(self._read(_ROWS_CHECKED, (), 0))]
+            for table, columns in zip(self.joins, self.taken, strict=True):
+                tables.append(next(table.scan(columns, _ROWS_CHECKED))[1])
+        rows = np.arange(max(map(len, tables)))
+        padded = (table.take(pa.array(rows, mask=rows >= len(table))) for table in tables)
+        return pa.table({name: table[name] for table in padded for name in table.column_names})
 
-    def _empty(self) -> pa.Table:
-        return pa.table(dict.fromkeys(self.mapping.columns, pa.array([], pa.string())))
 
-    def _joined(self, source: Source, join: Join) -> JoinedSource:
-        key = mapping.join_key(join, source.units, self.settings, self._preset)
-        other_key = join.other_key or key
-        wanted = frozenset(map(name_key, [other_key, *join.columns.values()]))
-        wanted |= mapping.key_columns(self.settings, self._preset, self._wanted)
-        others = {}
-        for path in find_files(join.path):
-            with reading(f"the joined table {path}"):
-                others[str(path)] = open_source(path, wanted, join.hdu)
-        preferred = list(join.columns.values())
-        return JoinedSource(
-            source, others, (key, other_key), preferred, lambda rows: self._converter.score(rows)
-        )
+def write_matches(
+    pieces: Callable[[], Iterable[tuple[Reader, Span, int]]], earlier: list[RowFiles], path: Path
+) -> None:
+    """Match the next join of a catalogue, whose `pieces` are spans with their first row in it."""
+    columns: dict[str, None] = {}
+    for reader, _, _ in pieces():
+        columns |= dict.fromkeys(reader.taken[len(earlier)])
+    keys = (*each.keys(span, earlier, first_row) for each, span, first_row in pieces())
+    reader.joins[len(earlier)].write_matches(keys, list(columns), reader.converter.score, path)
+
+
+def _at_least_one(tables: Iterator[pa.Table], columns: list[str]) -> Iterator[pa.Table]:
+    first = next(tables, None)
+    yield pa.table(dict.fromkeys(columns, pa.array([], pa.string()))) if first is None else first
+    yield from tables

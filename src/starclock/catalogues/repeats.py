@@ -1,77 +1,68 @@
 """One age for a star that was observed several times, in any files of a catalogue."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from starclock.catalogues.canonical import badness
-from starclock.catalogues.cells import nullable, to_bool, to_floats
-from starclock.catalogues.lookup import chunks, lowest, matching
-from starclock.catalogues.schema import decode, encode
-from starclock.catalogues.statuses import STATUSES
+from starclock.catalogues.cells import to_bool, to_floats
+from starclock.catalogues.database import scratch_database
+from starclock.catalogues.joins import numbered
+from starclock.catalogues.row_files import RowFiles
+from starclock.catalogues.statuses import is_ok, with_faults
+from starclock.support.intake import Measurement
 
-COLUMNS = ["id", "teff", "liew", "liew_err", "liew_is_limit", "error_assumed", "status"]
-"""What is used of `everything`."""
 
+def write_repeats(
+    stars: Iterable[pa.Table], rule: str, measurement: Measurement | None, path: Path
+) -> None:
+    """Write, for `without_repeats`, what becomes of the usable rows whose id recurs in `stars`.
 
-def merge_repeats(
-    batches: Iterable[pa.Table],
-    everything: Callable[[], Iterable[pa.Table]],
-    rule: str,
-    first_row: int = 0,
-) -> Iterator[pa.Table]:
-    """`batches`, with all but one usable row of each id given the status `repeat`.
-
-    They begin at `first_row` of the catalogue, which `everything` reads once for each million rows.
-    The rule `first` keeps the first usable row and `best` the most precise; `mean` keeps that one
-    too, with the weighted mean of all the star's detections. Without lithium, all mean `first`.
+    The rule `first` keeps the first of them and `best` the most precise; `mean` keeps that one too,
+    with the weighted mean of all the star's detections. Without a measurement, all mean `first`.
     """
-    for chunk in chunks(batches):
-        ids = pa.concat_tables(chunk)["id"].combine_chunks().dictionary_encode()
-        count = len(ids.dictionary)
-        found = matching(ids.dictionary, _usable(everything()), "id")
-        index, score = found["id"].to_numpy(), np.zeros(len(found))
-        has_lithium = "liew" in found.column_names
-        if has_lithium and rule != "first":
-            is_limit, error = to_bool(found["liew_is_limit"]), to_floats(found["liew_err"])
-            given = np.where(to_bool(found["error_assumed"]), np.nan, error)
-            score = badness(to_floats(found["liew"]), given, is_limit)
-        best = lowest(index, score, count)
-        kept_row = np.append(found["row"].to_numpy(), -1)[best]
-
-        means: dict[str, np.ndarray] = {}
-        if has_lithium and rule == "mean":
-            weight = ~is_limit / np.maximum(error, 0.1) ** 2
-            total = np.bincount(index, weight, count).astype(float)
-            total[np.bincount(index, ~is_limit, count) < 2] = np.nan
-            means = {
-                name: np.bincount(index, weight * to_floats(found[name]), count) / total
-                for name in ("teff", "liew")
-            }
-            means["liew_err"] = total**-0.5
-
-        stars = np.split(ids.indices.to_numpy(), np.cumsum([len(table) for table in chunk]))
-        for table, star in zip(chunk, stars, strict=False):
-            status = decode(table["status"], list(STATUSES))
-            is_kept = kept_row[star] == first_row + np.arange(len(table))
-            status[(status == 0) & ~is_kept] = list(STATUSES).index("repeat")
-            columns = {"status": encode(status, list(STATUSES))}
-            for name, mean in means.items():
-                use = is_kept & ~np.isnan(mean[star])
-                columns[name] = nullable(np.where(use, mean[star], to_floats(table[name])))
-            for name, column in columns.items():
-                table = table.set_column(table.column_names.index(name), table.field(name), column)
-            first_row += len(table)
-            yield table
-
-
-def _usable(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    row = 0
-    for table in tables:
-        usable = decode(table["status"], list(STATUSES)) == 0
-        numbered = table.select([n for n in COLUMNS[:-1] if n in table.column_names]).append_column(
-            "row", [row + np.arange(len(table))]
+    names = measurement.names if measurement and rule != "first" else ()
+    means = {}
+    if names and rule == "mean":
+        value, error, _ = names
+        means = {"teff": "weighted_avg(teff, weight)", value: "weighted_avg(value, weight)"}
+        means[error] = "sum(weight) ** -0.5"
+    with scratch_database(path) as database:
+        database.load("stars", numbered(_ranked(table, names, bool(means)) for table in stars))
+        merged = (f"if(count(weight) > 1, {mean}, null)" for mean in means.values())
+        database.find_repeated("stars", *merged)
+        database.run(
+            "create table fates as select * exclude (key) replace (row != best as best)"
+            " from (select row, key from rivals) join repeated using (key)"
         )
-        yield numbered.filter(usable)
-        row += len(table)
+        database.save("fates", ["is_repeat", *means], path)
+
+
+def _ranked(table: pa.Table, names: tuple[str, ...], with_weights: bool) -> dict[str, Any]:
+    columns = {"key": pc.if_else(is_ok(table), table["id"], None), "score": np.zeros(len(table))}
+    if names:
+        value, error, is_limit = (
+            *(to_floats(table[n]) for n in names[:2]),
+            to_bool(table[names[2]]),
+        )
+        given = np.where(to_bool(table["error_assumed"]), np.nan, error)
+        columns["score"] = badness(value, given, is_limit)
+        if with_weights:
+            weight = pa.array(np.maximum(error, 0.1) ** -2, mask=is_limit)
+            columns |= {"teff": table["teff"], "value": value, "weight": weight}
+    return columns
+
+
+def without_repeats(stars: Iterable[pa.Table], path: Path, first_row: int) -> Iterator[pa.Table]:
+    """`stars`, which begin at `first_row`, with all but one row of an id marked `repeat`."""
+    for table, fates in RowFiles(path).beside(stars, first_row):
+        columns = dict(zip(table.column_names, table.columns, strict=True))
+        is_repeat = to_bool(fates["is_repeat"])
+        columns["status"] = with_faults(table, {"repeat": is_repeat})
+        for name in columns.keys() & fates.column_names:
+            columns[name] = pc.coalesce(pc.if_else(is_repeat, None, fates[name]), table[name])
+        yield pa.table(columns, table.schema)

@@ -2,21 +2,20 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from starclock import bundled
-from starclock.catalogues.settings import ReadSettings, Wanted
-from starclock.config import Config, DiskSimulation, MassModelSettings, Simulation
+from starclock.clocks.base import LikelihoodClock
+from starclock.clocks.registry import CLOCKS
+from starclock.config import Config, DiskSimulation, Simulation, flat
 from starclock.errors import StarclockError
-from starclock.files import find_files
-from starclock.lithium.settings import GroupSettings, StarSettings
+from starclock.support.files import file_digest, find_files
+from starclock.support.intake import Inputs
+from starclock.workflow.inputs import Rows, Wanted
 from starclock.workflow.jobs import job, read_depends_on, remembered
-from starclock.workflow.shards import Piece, cut, pack, to_json
+from starclock.workflow.shards import Piece, cut, pack
 
-_PRODUCTS = {"lithium": "ages", "mass": "masses"}
 _LEAST_PART_ROWS, _MAX_GROUP_PARTS = 100_000, 16
 """Each part scans the whole catalogue, which at this many costs about as much as its dating."""
 
@@ -31,24 +30,23 @@ class CataloguePlan:
         stamp: Callable[[Path], str],
         simulated: dict[Path, Simulation | DiskSimulation],
     ) -> None:
-        self.name, self.catalogue, self._config = name, config.catalogues[name], config
+        self.name, self.options, self._config = name, config.catalogues[name], config
         self._stamp, self._simulated = stamp, simulated
-        self.products = [
-            product for clock, product in _PRODUCTS.items() if clock in self.catalogue.clocks
-        ]
-        self.grouped = "ages" in self.products and bool(self.catalogue.group_by)
-        self._files = self._find_files()
-        self._also = read_depends_on(self.catalogue)
-        self._digests: dict[str, str] = {}
-        self._wanted = {product: self._learn_model(product) for product in self.products}
-        self._layouts = {product: self._layout(product) for product in self.products}
-        if pattern := "masses" in self.products and self.catalogue.isochrones:
-            self._digests["masses"] += (versions := str(list(map(stamp, find_files(pattern)))))
-            remembered(_check_isochrones, pattern, unless_changed=versions)
+        self.clocks, self.joins = self.options.clocks, len(self.options.reading.table.join)
+        self._files, self._also = self._find_files(), read_depends_on(self.options.reading)
+        self._versions: dict[str, list[str]] = {}
+        inputs = {product: self._learn_model(product) for product in self.clocks}
+        fields = sorted({*self.clocks[p].intake(each).names for p, each in inputs.items()})
+        self._wanted = {
+            product: Wanted(self.clocks[product].name, self.options.reading.keys(), each, fields)
+            for product, each in inputs.items()
+        }
+        self._layouts = {product: self._layout(product) for product in self.clocks}
 
     def model_of(self, product: str) -> str:
         """The model that makes `ages` or `masses`."""
-        return self.catalogue.model if product == "ages" else self.catalogue.mass_model
+        clock = self.clocks[product]
+        return clock.model_name(self.options.by_clock[clock.name])
 
     def cut_shards(self) -> None:
         """Count the files' rows, which for text means reading them, and set `shards`."""
@@ -58,7 +56,7 @@ class CataloguePlan:
             if path in self._simulated:
                 spans = [(*rows, 0, 0) for rows in cut(self._simulated[path].rows, most)]
             else:
-                spans = self._about(path, self.products[0], _spans, most)
+                spans = self._about(path, next(iter(self.clocks)), _spans, most)
             name = path.name if names[path.name] == 1 else str(path)
             pieces += [Piece(str(path), name, tuple(span), self._stamp(path)) for span in spans]
         self.shards = pack(pieces, most)
@@ -69,95 +67,75 @@ class CataloguePlan:
     def is_direct(self) -> bool:
         """Whether a shard's job reads the files itself. Parquet needs no ingest job."""
         is_parquet = all(path.suffix.lower() == ".parquet" for path in self._files)
-        is_shared = self.grouped or self.catalogue.repeats != "keep"
-        return is_parquet and not is_shared and not self.catalogue.join
+        return is_parquet and not self.options.is_grouped and self.options.repeats == "keep"
+
+    @property
+    def has_plots(self) -> bool:
+        """Whether they are asked for, and a clock has posteriors to plot."""
+        clock = self.clocks.get("ages")
+        return bool(self.options.files.plots and clock and issubclass(clock, LikelihoodClock))
 
     @property
     def group_parts(self) -> range:
         """The jobs among which the groups are shared."""
         most = min(len(self.shards), sum(self._rows) // _LEAST_PART_ROWS, _MAX_GROUP_PARTS)
-        return range(max(most, 1) * self.grouped)
+        return range(max(most, 1) * self.options.is_grouped)
+
+    def match_job(self, product: str) -> str:
+        """Each `_job` gives the call of the step of that name."""
+        pieces = [*shard for shard in self.shards.values()]
+        stars = Rows(pieces, self._wanted[product], self._layouts[product])
+        return job("shards.match", self._also, stars=stars)
 
     def ingest_job(self, product: str, shard: str) -> str:
-        """Arguments of `steps.ingest`."""
-        return job("ingest", self._also, stars=self._rows_of(product, shard))
+        stars, first_row = self._rows_of(product, shard), self._first_rows[shard] * bool(self.joins)
+        return job("shards.ingest", self._also, stars=stars, first_row=first_row)
 
-    def merge_job(self, shard: str) -> str:
-        """Arguments of `steps.merge`."""
-        return job("ingest", rule=self.catalogue.repeats, first_row=self._first_rows[shard])
+    def merge_job(self, product: str) -> str:
+        return job("shards.merge", clock=self.clocks[product].name, rule=self.options.repeats)
 
     def groups_job(self, part: str) -> str:
-        """Arguments of `steps.groups`."""
-        settings, parts = self.catalogue.only(GroupSettings), len(self.group_parts)
-        return self._model_job("groups", "ages", settings=settings, part=(int(part), parts))
+        share = int(part), len(self.group_parts)
+        return self._clock_job("shards.groups", "ages", self.options.groups, part=share)
 
-    def ages_job(self, shard: str) -> str:
-        """Arguments of `steps.ages`."""
-        first_row = self._first_rows[shard] * self.grouped
-        settings = self.catalogue.only(StarSettings)
-        return self._shard_job("ages", shard, settings=settings, first_row=first_row)
+    def date_job(self, product: str, shard: str) -> str:
+        # Where it can be, a shard's job is left as it is when a file is added before it.
+        is_placed = self.joins or self.options.is_grouped or self.options.repeats != "keep"
+        own: dict[str, Any] = {"first_row": self._first_rows[shard] if is_placed else 0}
+        own |= {"stars": self._rows_of(product, shard)} if self.is_direct else {}
+        return self._clock_job("shards.date", product, self.options.stars, **own)
 
-    def masses_job(self, shard: str) -> str:
-        """Arguments of `mass_steps.masses`."""
-        return self._shard_job("masses", shard, isochrones=self.catalogue.isochrones)
+    def plot_job(self, dataset: str, folder: str) -> str:
+        paths = {"dataset": dataset, "folder": folder, "suffix": self.options.files.plots}
+        return self._clock_job("report.plot", "ages", self.options.stars, **paths)
 
-    def plot_job(self) -> str:
-        """Arguments of `result_steps.plot`."""
-        settings = self.catalogue.only(StarSettings)
-        return self._model_job("plot", "ages", settings=settings, suffix=self.catalogue.plots)
+    def gather_job(self, dataset: str) -> str:
+        return job("results.gather", rows=self._rows, dataset=dataset)
 
-    def gather_job(self) -> str:
-        """Arguments of `result_steps.gather`."""
-        return to_json({"rows": self._rows})
+    def _rows_of(self, product: str, shard: str) -> Rows:
+        return Rows(self.shards[shard], self._wanted[product], self._layouts[product])
 
-    def _rows_of(self, product: str, shard: str) -> dict[str, Any]:
-        """The fields of `inputs.Rows`."""
-        return {
-            "pieces": self.shards[shard],
-            "read": self._read(product),
-            "wanted": self._wanted[product],
-            "layout": self._layouts[product],
-        }
+    def _clock_job(self, step: str, product: str, ages: Any, **arguments: Any) -> str:
+        clock = self.clocks[product]
+        keys = flat(self.options.by_clock[clock.name], *[ages] * issubclass(clock, LikelihoodClock))
+        keys |= {"clocks": [clock.name], "repeats": self.options.repeats}
+        return job(step, self._versions[product], self._also, keys=keys, **arguments)
 
-    def _shard_job(self, product: str, shard: str, **arguments: Any) -> str:
-        if not self.is_direct:
-            return self._model_job(product, product, **arguments)
-        ingest, stars = self.ingest_job(product, shard), self._rows_of(product, shard)
-        return self._model_job(product, product, ingest, stars=stars, **arguments)
-
-    def _model_job(self, kind: str, product: str, *depends_on: str, **arguments: Any) -> str:
-        model = self.model_of(product)
-        return job(kind, self._digests[product], *depends_on, model=model, **arguments)
-
-    def _learn_model(self, product: str) -> Wanted:
-        """Note the digest of a product's model, and return the fields that it takes."""
-        name = self.model_of(product)
-        if own := self._config.models.get(name):
-            if _PRODUCTS[own.kind] != product:
-                raise StarclockError(
-                    f"catalogues.{self.name}: {name} is a {own.kind} model, and gives no {product}"
-                )
-            self._digests[product] = ""
-            return own.wanted() if isinstance(own, MassModelSettings) else Wanted(inputs=own.inputs)
-        places = (
-            Path(name).expanduser(),
-            Path(name, "model.npz").expanduser(),
-            bundled.MODELS / name / "model.npz",
+    def _learn_model(self, product: str) -> Inputs:
+        """Note the versions of the files that a product's clock uses, and return what it takes."""
+        clock, name = self.clocks[product], self.model_of(product)
+        options, own = self.options.by_clock[clock.name], self._config.models.get(name)
+        if own and own.clock is not clock:
+            raise StarclockError(
+                f"catalogues.{self.name}: {name} is a {own.clock.name} model, with no {product}"
+            )
+        stamps = list(map(self._stamp, clock.files(options)))
+        stored = None if own else name
+        versions, inputs = remembered(
+            _check_clock, clock.name, options, stored, unless_changed=stamps
         )
-        versions = [self._stamp(path) for path in places if path.is_file()]
-        self._digests[product], wanted = remembered(
-            _stored_model, product, name, unless_changed=versions
-        )
-        return Wanted(**{key: tuple(names) for key, names in wanted.items()})
-
-    def _read(self, product: str) -> ReadSettings:
-        """The settings for reading, without the columns that only the other clock knows."""
-        others = {field for wanted in self._wanted.values() for field in wanted.fields}
-        others -= set(self._wanted[product].fields)
-        columns = {
-            field: name for field, name in self.catalogue.columns.items() if field not in others
-        }
-        return replace(self.catalogue.only(ReadSettings), columns=columns)
+        self._versions[product] = versions
+        return clock.inputs_of(own.training) if own else Inputs(*map(tuple, inputs))
 
     def _layout(self, product: str) -> tuple[list[str], dict[str, str]]:
         """Check each file's columns, and return a `Layout` that has room for all of them."""
@@ -167,22 +145,18 @@ class CataloguePlan:
             for path in self._files
             if path not in self._simulated
         ]
-        optional = {
-            *self._wanted[product].numbers,
-            *(field for fields, _ in layouts for field in fields),
-        }
-        kinds = {
-            name: {carried[name] for _, carried in layouts} or {"double"}
-            for name in self.catalogue.carry
-        }
-        return (
-            sorted(optional | ({"group"} if "calibration" in made else set())),
-            {name: _common_kind(found) for name, found in kinds.items()},
+        optional = {*fields for fields, _ in layouts} | (
+            {"group"} if "calibration" in made else set()
         )
+        carried = {
+            name: _common_kind({kinds[name] for _, kinds in layouts} or {"double"})
+            for name in self.options.reading.table.carry
+        }
+        return sorted(optional), carried
 
     def _find_files(self) -> list[Path]:
         found: dict[Path, Path] = {}
-        patterns = self.catalogue.path
+        patterns = self.options.files.path
         for pattern in [patterns] if isinstance(patterns, str) else patterns:
             path = Path(pattern).expanduser()
             matches = [path] if path in self._simulated else find_files(pattern)
@@ -192,8 +166,8 @@ class CataloguePlan:
         return list(found.values())
 
     def _about(self, path: Path, product: str, learn: Callable[..., Any], *more: Any) -> Any:
-        how = self._read(product), self._wanted[product]
-        return remembered(learn, path, *how, *more, unless_changed=[self._stamp(path), self._also])
+        versions = [self._stamp(path), self._also]
+        return remembered(learn, path, self._wanted[product], *more, unless_changed=versions)
 
 
 def _common_kind(kinds: set[str]) -> str:
@@ -203,31 +177,20 @@ def _common_kind(kinds: set[str]) -> str:
     return "double" if kinds == {"int64", "double"} else "string"
 
 
-def _stored_model(product: str, name: str) -> tuple[str, Wanted]:
-    from starclock.lithium.model import load_model
-    from starclock.masses.model import load_mass_model
-
-    if product == "ages":
-        return load_model(name).digest, Wanted(inputs=load_model(name).inputs)
-    return load_mass_model(name).digest, load_mass_model(name).settings.wanted()
-
-
-def _check_isochrones(pattern: str) -> None:
-    from starclock.masses.isochrones import load_isochrones
-
-    load_isochrones(pattern)
+def _check_clock(name: str, options: Any, stored: str | None) -> tuple[list[str], Inputs]:
+    """The digests of a clock's files, and the inputs of its model if that is `stored` already."""
+    clock = CLOCKS[name]
+    clock.check(options)
+    inputs = Inputs() if stored is None else clock.inputs_of(clock.load(stored))
+    return list(map(file_digest, clock.files(options))), inputs
 
 
-def _layout(path: Path, read: ReadSettings, wanted: Wanted) -> Any:
-    from starclock.catalogues.reader import Reader
-
-    reader = Reader(path, read, wanted)
+def _layout(path: Path, wanted: Wanted) -> Any:
+    reader = wanted.reader(path)
     reader.check()
     return reader.layout
 
 
-def _spans(path: Path, read: ReadSettings, wanted: Wanted, shard_rows: int | None) -> list[Any]:
-    from starclock.catalogues.reader import Reader
-
-    reader = Reader(path, read, wanted)
+def _spans(path: Path, wanted: Wanted, shard_rows: int | None) -> list[Any]:
+    reader = wanted.reader(path)
     return [reader.source.span(*rows) for rows in cut(reader.count(), shard_rows)]

@@ -1,48 +1,71 @@
-"""Where a shard's job gets its canonical stars: the catalogue's files, or an earlier job."""
+"""How a job gets its canonical stars: from the catalogue's files, or from an earlier job."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import pyarrow as pa
+lazy import pyarrow as pa
 
-from starclock.catalogues.canonical import Layout
-from starclock.catalogues.parquet import read_origin, read_parquet
-from starclock.catalogues.reader import Reader
-from starclock.catalogues.settings import ReadSettings, Wanted
-from starclock.catalogues.sources.base import Span
+from starclock.clocks.registry import CLOCKS
+from starclock.config import Options, Reading
 from starclock.errors import StarclockError
-from starclock.workflow.seals import require_intact
+from starclock.support.intake import Inputs
+from starclock.support.parsing import split
 from starclock.workflow.shards import Piece
+lazy from starclock.catalogues.canonical import Layout
+lazy from starclock.catalogues.reader import Reader
+lazy from starclock.catalogues.row_files import RowFiles
+lazy from starclock.catalogues.sources.base import Span
+lazy from starclock.pipeline.requests import request_of
 
 
-@dataclass(frozen=True)
-class Rows:
-    """A shard's rows in the catalogue's own files, and how to read them."""
+class Wanted(NamedTuple):
+    """A `Request`, in a form that a job can be given."""
+
+    clock: str
+    reading: dict[str, Any]
+    inputs: Inputs
+    others: list[str]
+
+    def reader(self, path: str | Path, name: str | None = None) -> Reader:
+        """Of one of the catalogue's files."""
+        reading = Reading.of(split(Reading.kinds(), self.reading, "job"))
+        request = request_of(CLOCKS[self.clock], reading, self.inputs, others=self.others)
+        return Reader(Path(path), request, name)
+
+
+class Rows(NamedTuple):
+    """Consecutive rows of a catalogue, in its own files."""
 
     pieces: list[Piece]
-    read: ReadSettings
     wanted: Wanted
-    layout: Layout
+    layout: tuple[list[str], dict[str, Any]]
 
-    def batches(self) -> Iterator[pa.Table]:
-        """Canonical stars. It is an error if a file has not the rows that were counted."""
+    def readers(self, first_row: int = 0) -> Iterator[tuple[Reader, Span, int]]:
+        """For each piece: its reader, its rows in that file, and its first in the catalogue."""
         for piece in self.pieces:
-            reader, rows = Reader(Path(piece.path), self.read, self.wanted, name=piece.name), 0
-            for batch in reader.batches(Span(*piece.span), self.layout):
+            yield self.wanted.reader(piece.path, piece.name), Span(*piece.span), first_row
+            first_row += piece.rows
+
+    def batches(self, matches: list[Path], first_row: int) -> Iterator[pa.Table]:
+        """Canonical stars. It is an error if a file has not the rows that were counted."""
+        joins = list(map(RowFiles, matches))
+        for piece, (reader, span, row) in zip(self.pieces, self.readers(first_row), strict=True):
+            rows = 0
+            for batch in reader.batches(span, Layout(*self.layout), joins, row):
                 rows += len(batch)
                 yield batch
             if rows != piece.rows:
-                raise StarclockError(
-                    f"{piece.path} changed during the run: {rows} rows, not {piece.rows}"
-                )
+                raise StarclockError(f"{piece.path} changed during the run; run again")
+
+    def origin(self) -> dict[str, Any]:
+        """What an output records of them."""
+        files = list(dict.fromkeys(piece.name for piece in self.pieces))
+        return {"read": dict(self.wanted.reading), "input_files": files}
 
 
-def open_stars(stars: Path | Rows) -> tuple[Iterator[pa.Table], dict[str, Any]]:
-    """A shard's canonical stars, and what an output records of their origin."""
-    if isinstance(stars, Path):
-        require_intact(stars)
-        return read_parquet(stars), read_origin([stars])
-    files = list(dict.fromkeys(piece.name for piece in stars.pieces))
-    return stars.batches(), {"read": asdict(stars.read), "input_files": files}
+def clock_of(keys: dict[str, Any], trained: Path | None) -> Any:
+    """The one clock that a job's `keys` ask for, with the model that this run `trained`, if any."""
+    options = Options.parse(keys)
+    ((product, clock),) = options.clocks.items()
+    return options.clock(product, trained and clock.load(trained))

@@ -1,81 +1,52 @@
-"""A job's settings as text, with a fingerprint of the code and files that it depends on."""
+"""A job's settings as text, and what planning has learnt of files."""
 
-import hashlib
 import json
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from starclock import bundled
 from starclock.catalogues.presets import preset_path
-from starclock.catalogues.settings import ReadSettings
-from starclock.files import atomic, find_files, stamp
+from starclock.config import Reading
+from starclock.support.files import atomic, find_files, stamp
+from starclock.workflow.fingerprints import fingerprint
 from starclock.workflow.shards import digest, to_json
 
-_CACHE = Path(".snakemake/starclock/checked")
+_NOTES = Path(".snakemake/starclock/checked.json")
+_in_use: dict[str, Any] = {}
 
 
-def _lithium(*names: str) -> list[str]:
-    return [f"lithium/{name}.py" for name in names]
+def job(step: str, *depends_on: Any, **arguments: Any) -> str:
+    """The call of `steps.MODULE.FUNCTION` as JSON. A job reruns when this text changes."""
+    code = fingerprint(f"starclock.workflow.steps.{step.partition('.')[0]}")
+    return to_json({"step": step, "fingerprint": digest([code, *depends_on]), **arguments})
 
 
-_KERNEL = [
-    *_lithium("likelihood", "normal", "polynomials", "depletion", "summary", "analytic"),
-    "catalogues/schema.py",
-]
-_GROUPS = [*_KERNEL, *_lithium("groups", "mixture", "tiles", "doubts")]
-_TRAIN = [
-    "calibration.py",
-    "catalogues/canonical.py",
-    *_lithium("analytic", "examples", "network", "training"),
-]
-_CODE = {
-    "simulate": ["simulation.py", "masses/disk.py", *_lithium("simulation", "analytic")],
-    "ingest": ["catalogues/**/*.py"],
-    "check": ["catalogues/**/*.py", "calibration.py", "lithium/*.py", "workflow/*.py"],
-    "train": _TRAIN,
-    "grid": _lithium("grid", "network", "validation"),
-    "validate": [*_TRAIN, *_GROUPS, *_lithium("grid", "posterior", "validation")],
-    "report": ["scores.py", "plots/*.py"],
-    "groups": [*_GROUPS, "dating.py", "grouping.py", "members.py", "chances.py"],
-    "ages": [*_KERNEL, "dating.py", "chances.py", "tally.py", *_lithium("posterior", "envelope")],
-    "export": ["catalogues/export.py"],
-    "page": ["tally.py", "report/*.*", "plots/*.py"],
-    "forest": ["mass_training.py", "catalogues/features.py", "masses/*.py"],
-    "masses": ["weighing.py", "tally.py", "catalogues/schema.py", "masses/*.py"],
-    "plot": ["plots/*.py"],
-}
-"""The files whose change makes each kind of result out of date."""
-
-
-@cache
-def _code(kind: str) -> str:
-    paths = sorted(path for pattern in _CODE[kind] for path in bundled.PACKAGE.glob(pattern))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:16]
-
-
-def job(kind: str, *depends_on: Any, **arguments: Any) -> str:
-    """A step's arguments as JSON. Snakemake reruns a job when this text changes."""
-    return to_json({"fingerprint": digest([_code(kind), *depends_on]), **arguments})
-
-
-def read_depends_on(read: ReadSettings) -> list[str]:
+def read_depends_on(reading: Reading) -> list[str]:
     """What a table's stars depend on besides the table and the settings: its preset and joins."""
+    read = reading.table
     preset = preset_path(read.preset).read_text("utf-8") if read.preset else ""
     return [preset, *(stamp(path) for join in read.join for path in find_files(join.path))]
 
 
-def remembered(learn: Callable[..., Any], *arguments: Any, unless_changed: Any) -> Any:
-    """`learn(*arguments)`, from a cache on disk.
+@cache
+def _saved() -> dict[str, Any]:
+    return json.loads(_NOTES.read_text()) if _NOTES.exists() else {}
 
-    Snakemake reads the Snakefile again in each cluster job. With the cache, that opens no table
+
+def remembered(learn: Callable[..., Any], *arguments: Any, unless_changed: Any) -> Any:
+    """`learn(*arguments)` as JSON would give it, from the last run's notes if they have it.
+
+    Snakemake reads the Snakefile again in each cluster job. With the notes, that opens no table
     and imports no table library.
     """
-    key = digest([learn.__name__, arguments, unless_changed, _code("check")])
-    path = _CACHE / f"{key}.json"
-    if not path.exists():
-        text = to_json(learn(*arguments))
-        with atomic(path) as partial:
-            partial.write_text(text)
-    return json.loads(path.read_text())
+    key = digest([learn.__name__, arguments, unless_changed, fingerprint(learn.__module__)])
+    if key not in _in_use:
+        _in_use[key] = _saved()[key] if key in _saved() else json.loads(to_json(learn(*arguments)))
+    return _in_use[key]
+
+
+def save_notes() -> None:
+    """Keep what was `remembered`. It is for the start of a run: planning must write nothing."""
+    with atomic(_NOTES) as partial:
+        partial.write_text(json.dumps(_in_use))

@@ -19,6 +19,6 @@ def lock_folder() -> IO[str]:
     with suppress(OSError):  # some cluster file systems have no locks
         try:
             fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, PermissionError):
+        except BlockingIOError, PermissionError:
             raise StarclockError("another run is using this folder") from None
     return file

@@ -1,152 +1,134 @@
-"""The jobs that make one model."""
+"""The jobs that make one model. `stamp` tells when a table has changed."""
 
 from collections.abc import Callable
-from dataclasses import asdict, replace
-from itertools import combinations, product
+from dataclasses import asdict
+from itertools import batched, combinations, product
+from math import prod
 from pathlib import Path
+from typing import Any
 
-from starclock.config import MassModelSettings, Model, TrainingData
+from starclock.clocks.lithium.settings import GridSettings
+from starclock.config import Model, flat
 from starclock.errors import StarclockError
-from starclock.lithium.settings import GridSettings, TrainSettings
-from starclock.validation import validate
+from starclock.learning.settings import KnownAgeTable, TrainSettings
+from starclock.support.parsing import validate
 from starclock.workflow.jobs import job, read_depends_on, remembered
+lazy from starclock.learning.folds import MIN_GROUP_STARS
+lazy from starclock.pipeline.known_ages import read_training_set
+lazy from starclock.pipeline.known_masses import MassTrainingSet
 
 MAX_CANDIDATES = 200
 _FITS_PER_JOB = 7
 
 
 class ModelPlan:
-    """Checks a model's settings and tables. `stamp` tells when a table has changed."""
-
-    def __init__(
-        self, name: str, model: Model, stamp: Callable[[Path], str], simulated: set[Path]
-    ) -> None:
-        self.model, self._data = model, model.only(TrainingData)
-        tables = [self._data, *model.more_tables]
-        self.tables = [Path(table.table).expanduser() for table in tables]
-        self._points = Path(model.published_points).expanduser() if model.published_points else None
-        _must_exist(name, [*self.tables, *filter(None, [self._points])], simulated)
-        self._stamps = [*map(stamp, self.tables), *map(read_depends_on, tables)]
-        self.is_validated = bool(model.folds)
-
-        if model.search and not model.folds:
-            raise StarclockError(f"models.{name}: a search needs folds, such as `folds: 8`")
-        if not all(model.search.values()) or model.search.keys() & {"inputs", "ensemble"}:
-            raise StarclockError(
-                f"models.{name}.search: list values of any training key but inputs and ensemble"
-            )
-        self._searched = [
-            dict(zip(model.search, v, strict=True)) for v in product(*model.search.values())
-        ]
-        if len(self._searched) > MAX_CANDIDATES:
-            raise StarclockError(f"models.{name}.search: over {MAX_CANDIDATES} combinations")
-        base = asdict(model.only(TrainSettings))
-        self._candidates = [
-            validate(TrainSettings, base | values, f"models.{name}.search")
-            for values in self._searched
-        ]
-        if not simulated.intersection(self.tables):
-            remembered(_check, self._data, model.inputs, model.folds, unless_changed=self._stamps)
-
-        pairs = list(combinations(range(model.folds), 2))
-        self.trials = {
-            f"{candidate}-{start // _FITS_PER_JOB}": (
-                candidate,
-                pairs[start : start + _FITS_PER_JOB],
-            )
-            for candidate in range(len(self._candidates))
-            for start in range(0, len(pairs), _FITS_PER_JOB)
-        }
-        self.folds = list(range(model.folds))
-        self.choices = list(self.trials) if len(self._candidates) > 1 else []
-        """The trials that the final training waits for."""
-
-    def search_job(self, trial: str) -> str:
-        """Arguments of `model_steps.search`."""
-        candidate, pairs = self.trials[trial]
-        return self._validation_job(
-            settings=self._candidates[candidate], candidate=candidate, pairs=pairs
-        )
-
-    def hold_out_job(self, fold: str) -> str:
-        """Arguments of `model_steps.hold_out`."""
-        return self._validation_job(candidates=self._candidates, fold=int(fold))
-
-    def _validation_job(self, **arguments: object) -> str:
-        return job("validate", self._stamps, data=self._data, folds=self.model.folds, **arguments)
-
-    def train_job(self) -> str:
-        """Arguments of `model_steps.train`."""
-        return job("train", self._stamps, data=self._data, candidates=self._candidates)
-
-    def grid_job(self) -> str:
-        """Arguments of `model_steps.grid`."""
-        return job("grid", settings=self.model.only(GridSettings), credit=self.model.credit)
-
-    def report_job(self) -> str:
-        """Arguments of `model_steps.report`."""
-        aliases = self.model.aliases
-        return job(
-            "report", aliases=aliases, searched=self._searched, published_points=self._points
-        )
-
-
-class MassModelPlan:
-    """As `ModelPlan`, for a mass model."""
+    """Checks that a model's tables exist or will."""
 
     is_validated = True
 
     def __init__(
-        self,
-        name: str,
-        model: MassModelSettings,
-        stamp: Callable[[Path], str],
-        simulated: set[Path],
+        self, name: str, model: Model, stamp: Callable[[Path], str], simulated: set[Path]
     ) -> None:
-        self.model, self.tables, self.subsets = (
-            model,
-            [Path(model.table).expanduser()],
-            model.subsets(),
-        )
-        _must_exist(name, self.tables, simulated)
-        self._stamps = [stamp(self.tables[0]), read_depends_on(model)]
-        if self.tables[0] not in simulated:
-            remembered(_check_masses, model, unless_changed=self._stamps)
+        self.name, self.model, self.settings = name, model, model.training
+        self.tables = [Path(table.table).expanduser() for table, _ in model.tables]
+        self._must_exist(*(set(self.tables) - simulated))
+        self._stamps = [*map(stamp, self.tables), *(read_depends_on(r) for _, r in model.tables)]
+        self._keys = model.tables[0][1].keys() | {"kind": model.clock.name}
+        self._is_readable = not simulated.intersection(self.tables)
+
+    def _must_exist(self, *tables: Path) -> None:
+        for path in tables:
+            if not path.is_file():
+                raise StarclockError(f"models.{self.name}: the table {path} does not exist")
+
+
+class NetworkPlan(ModelPlan):
+    """For a network. Each `_job` gives the call of the step of that name."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        model, where = self.settings, f"models.{self.name}"
+        self._points = model.published_points and Path(model.published_points).expanduser()
+        self._must_exist(*filter(None, [self._points]))
+        self._keys |= flat(model.only(KnownAgeTable))
+        self._keys |= {key: getattr(model, key) for key in ("more_tables", "aliases", "inputs")}
+        self.is_validated = bool(model.folds)
+
+        if model.search and not model.folds:
+            raise StarclockError(f"{where}: a search needs folds, such as `folds: 8`")
+        if not all(model.search.values()) or model.search.keys() & {"inputs", "ensemble"}:
+            raise StarclockError(
+                f"{where}.search: list values of any training key but inputs and ensemble"
+            )
+        if prod(map(len, model.search.values())) > MAX_CANDIDATES:
+            raise StarclockError(f"{where}.search: over {MAX_CANDIDATES} combinations")
+        values, base = product(*model.search.values()), asdict(model.only(TrainSettings))
+        self._searched = [dict(zip(model.search, each, strict=True)) for each in values]
+        self._candidates = [
+            validate(TrainSettings, base | keys, f"{where}.search") for keys in self._searched
+        ]
+        if self._is_readable:
+            remembered(_check_ages, self._keys, model.folds, unless_changed=self._stamps)
+
+        self.folds = list(range(model.folds))
+        pairs = list(batched(combinations(self.folds, 2), _FITS_PER_JOB, strict=False))
+        self.trials = {
+            f"{candidate}-{number}": (candidate, some)
+            for candidate in range(len(self._candidates))
+            for number, some in enumerate(pairs)
+        }
+        self.choices = list(self.trials) if len(self._candidates) > 1 else []
+        """The trials that the final training waits for."""
+
+    def search_job(self, trial: str) -> str:
+        candidate, pairs = self.trials[trial]
+        tried = {"settings": self._candidates[candidate], "candidate": candidate, "pairs": pairs}
+        return self._job("search", folds=len(self.folds), **tried)
+
+    def hold_out_job(self, fold: str) -> str:
+        return self._job("hold_out", folds=len(self.folds), candidates=self._candidates, fold=fold)
+
+    def train_job(self) -> str:
+        return self._job("train", candidates=self._candidates)
+
+    def grid_job(self) -> str:
+        settings = self.settings.only(GridSettings)
+        return job("network.grid", settings=settings, credit=self.settings.credit)
+
+    def report_job(self, folder: str) -> str:
+        facts = {"aliases": self.settings.aliases, "published_points": self._points or None}
+        return job("held_out.report", searched=self._searched, folder=folder, **facts)
+
+    def _job(self, step: str, **arguments: Any) -> str:
+        return job(f"network.{step}", self._stamps, data=self._keys, **arguments)
+
+
+class ForestPlan(ModelPlan):
+    """The same for a forest."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.subsets, self._keys = self.settings.subsets(), self._keys | flat(self.settings)
+        if self._is_readable:
+            remembered(_check_masses, self._keys, unless_changed=self._stamps)
 
     def grow_job(self, subset: str) -> str:
-        """Arguments of `mass_steps.grow`."""
-        return job(
-            "forest",
-            self._stamps,
-            settings=replace(self.model, credit="", scale=""),
-            subset=int(subset),
-        )
+        keys = self._keys | {"credit": "", "scale": ""}
+        return job("forest.grow", self._stamps, keys=keys, subset=subset)
 
-    def assemble_job(self) -> str:
-        """Arguments of `mass_steps.assemble`."""
-        return job("forest", settings=self.model)
+    def assemble_job(self, folder: str) -> str:
+        return job("forest.assemble", keys=self._keys, folder=folder)
 
 
-def _must_exist(name: str, tables: list[Path], simulated: set[Path]) -> None:
-    for path in tables:
-        if not (path in simulated or path.is_file()):
-            raise StarclockError(f"models.{name}: the table {path} does not exist")
+def _check_masses(keys: dict[str, Any]) -> None:
+    MassTrainingSet(Model.parse(keys))
 
 
-def _check_masses(model: MassModelSettings) -> None:
-    from starclock.mass_training import MassTrainingSet
-
-    MassTrainingSet(Path(model.table).expanduser(), model)
-
-
-def _check(data: TrainingData, inputs: tuple[str, ...], folds: int) -> None:
-    from starclock.calibration import read_training_set
-    from starclock.lithium.settings import MIN_GROUP_STARS
-
-    stars = read_training_set(data, inputs)
+def _check_ages(keys: dict[str, Any], folds: int) -> None:
+    stars = read_training_set(Model.parse(keys))
     sizes = stars.frame.number[stars.datable & (stars.frame.weight > 0)].value_counts()
     if (groups := (sizes >= MIN_GROUP_STARS).sum()) < folds:
         raise StarclockError(
-            f"{data.table}: {folds} folds need as many groups of {MIN_GROUP_STARS} or more stars "
-            f"in the column `group`, and there are {groups}"
+            f"{keys['table']}: {folds} folds need as many groups of {MIN_GROUP_STARS} or more "
+            f"stars in the column `group`, and there are {groups}"
         )

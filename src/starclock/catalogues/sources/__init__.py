@@ -9,6 +9,10 @@ import pyarrow as pa
 
 from starclock.catalogues.sources.base import Source, open_bytes
 from starclock.errors import StarclockError
+lazy from starclock.catalogues.sources.fits import FitsSource
+lazy from starclock.catalogues.sources.memory import read_votable
+lazy from starclock.catalogues.sources.parquet import ParquetSource
+lazy from starclock.catalogues.sources.text import TextSource
 
 
 @contextmanager
@@ -35,21 +39,13 @@ def open_source(
     with open_bytes(path) as file:
         start = file.read(1024)
     if start.startswith(b"PAR1") or path.suffix.lower() == ".parquet":
-        from starclock.catalogues.sources.parquet import ParquetSource
-
         return ParquetSource(path)
     if start.startswith(b"SIMPLE  =") or path.suffix.lower() in (".fits", ".fit"):
-        from starclock.catalogues.sources.fits import FitsSource
-
         return FitsSource(path, wanted, hdu, usual_hdu)
     if b"<VOTABLE" in start or b"<?xml" in start[:10]:
-        from starclock.catalogues.sources.memory import read_votable
-
         return read_votable(path, wanted)
     if b"\0" in start[:16]:
         raise StarclockError(
             "it is not FITS, Parquet, VOTable or UTF-8 text; save it as CSV (UTF-8)"
         )
-    from starclock.catalogues.sources.text import TextSource
-
     return TextSource(path, wanted)

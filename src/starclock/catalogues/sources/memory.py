@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+lazy from astropy.io import votable
+lazy from astropy.table import vstack
 
 from starclock.catalogues.sources.base import Source, Span, matches, open_bytes, within
 from starclock.errors import StarclockError
@@ -48,7 +50,7 @@ def _to_arrow(column: Any) -> pa.Array | pa.ChunkedArray:
         column = column.astype(column.dtype.newbyteorder())
     try:
         return pa.array(column, mask=mask, from_pandas=True)
-    except (pa.ArrowInvalid, pa.ArrowTypeError):
+    except pa.ArrowInvalid, pa.ArrowTypeError:
         # Numbers and text in one column, as in [15, "<20"].
         text = [None if value is None or value != value else str(value) for value in column]
         return pa.array(text, mask=mask)
@@ -56,9 +58,6 @@ def _to_arrow(column: Any) -> pa.Array | pa.ChunkedArray:
 
 def read_votable(path: Path, wanted: frozenset[str]) -> MemorySource:
     """The tables of a VOTable file that have the `wanted` columns, one after another."""
-    from astropy.io import votable
-    from astropy.table import vstack
-
     with open_bytes(path) as file:
         file.seek(MAX_VOTABLE_BYTES)
         if file.read(1):

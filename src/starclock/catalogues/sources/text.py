@@ -20,7 +20,7 @@ import pyarrow.csv
 from starclock.catalogues.sources.base import MALFORMED, Source, Span, open_bytes, within
 from starclock.catalogues.sources.text_layout import SPACES, find_layout, is_rule, split
 from starclock.errors import StarclockError
-from starclock.threads import map_in_threads
+from starclock.support.threads import map_in_threads
 
 _BLOCK_BYTES = 8 << 20
 _SAMPLE_BYTES = 1 << 20

@@ -1,0 +1,94 @@
+"""`starclock inspect`: what a file holds, how it would be read, and a config to paste."""
+
+import re
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from pathlib import Path
+
+import yaml
+
+from starclock.cli.arguments import add_columns, add_options, keys_of, kinds_for
+from starclock.config import Options
+from starclock.errors import StarclockError
+lazy from starclock.catalogues.filters import Test
+lazy from starclock.catalogues.mapping import Request
+lazy from starclock.catalogues.presets import bundled_presets
+lazy from starclock.catalogues.reader import Reader
+lazy from starclock.catalogues.sources import open_source, reading
+lazy from starclock.catalogues.sources.base import Span, find_column
+lazy from starclock.catalogues.statuses import counting, describe_counts
+lazy from starclock.pipeline.requests import request_of
+
+_ROWS = 50_000
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("input", type=Path)
+    add_columns(parser)
+    add_options(parser, kinds_for(), "clocks", "preset", "hdu", "liew_unit")
+
+
+def main(arguments: Namespace) -> None:
+    """Print the file's tables and columns, the mapping, and a config."""
+    path, keys = arguments.input, keys_of(arguments, kinds_for())
+    with reading(str(path)):
+        request = _request(keys)
+        source = open_source(path, request.marks, request.settings.hdu, request.preset.hdu)
+        print(path, *(f"  {line}" for line in source.describe()), sep="\n")
+    width = max(map(len, source.units), default=0)
+    print("\nColumns", *(f"  {n:{width}}  {u}".rstrip() for n, u in source.units.items()), sep="\n")
+
+    if preset := keys.get("preset") or _recognise(source.units):
+        keys["preset"] = preset
+    if guessed := _guess(_request(keys), source.units):
+        keys["columns"] = guessed | keys.get("columns", {})
+
+    print("\nMapping" + (f" (preset {preset})" if preset else ""))
+    try:
+        reader = Reader(path, _request(keys))
+        for field, column in reader.mapping.uses():
+            unit = f" [{reader.mapping.units[column]}]" if column in reader.mapping.units else ""
+            print(f"  {field:14} {column}{unit}{'  (a guess: check it)' * (field in guessed)}")
+        reader.check()
+        counts: Counter[str] = Counter()
+        list(counting(reader.batches(Span(0, _ROWS)), counts))
+        print(f"\n{'The first ' if counts.total() == _ROWS else ''}{describe_counts(counts)}")
+    except StarclockError as error:
+        print(f"  This needs a change: {error}")
+
+    name = re.sub(r"\W+", "_", path.name.split(".")[0]).strip("_") or "my_survey"
+    config = {"catalogues": {name: {"path": str(path), **keys}}}
+    print(f"\n# config.yaml\n{yaml.safe_dump(config, sort_keys=False, allow_unicode=True)}", end="")
+
+
+def _request(keys: dict) -> Request:
+    options = Options.parse(keys, product="ages")
+    return request_of(options.clocks["ages"], options.reading)
+
+
+def _guess(request: Request, units: dict[str, str]) -> dict[str, str]:
+    """The likely column of each field that has none."""
+    wanted = [(field, request.candidates(name)) for name, field in request.fields.items()]
+    if measurement := request.intake.measurement:
+        names = [*(each.value for each in request.column_sets()), measurement.field.name]
+        wanted.append((measurement.field, names))
+    return {
+        field.name: column
+        for field, names in wanted
+        if field.likely and not find_column(names, units)
+        for column in reversed(units)
+        if re.search(field.likely, column, re.IGNORECASE)
+    }
+
+
+def _recognise(units: dict[str, str]) -> str | None:
+    """The preset whose id, temperature, quality flags and one more sign are among these columns."""
+    for name in bundled_presets():
+        _, preset, intake, *_ = _request({"preset": name})
+        flags = [(Test.parse(test).column,) for test in preset.quality]
+        sets = intake.measurement.sets if intake.measurement else ()
+        signs = [*(each.value for each in sets), *preset.columns.get("gamma", ())]
+        needed = [preset.columns.get("id", ()), preset.columns.get("teff", ()), *flags]
+        if all(find_column(names, units) for names in [*needed, *([signs] if signs else [])]):
+            return name
+    return None

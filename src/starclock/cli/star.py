@@ -1,0 +1,81 @@
+"""`starclock star`: the age of one star, in words."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import fields
+from pathlib import Path
+
+lazy import pyarrow as pa
+
+from starclock.cli.arguments import add_options, kinds_for, options_of
+from starclock.clocks.registry import clocks_for
+from starclock.errors import StarclockError
+from starclock.report.age_text import describe_age, myr
+from starclock.support.declarations import Column
+from starclock.support.intake import Intake
+lazy from starclock.catalogues.sources.memory import MemorySource
+lazy from starclock.inference.age_grid import cell_centres
+lazy from starclock.pipeline.estimator import Estimator
+lazy from starclock.report.plots import check_image_suffix, save
+lazy from starclock.report.plots.diagrams import posterior_figure
+
+
+def _measurements() -> dict[str, Column]:
+    """What can be said of a star, for any clock."""
+    intakes = (clock.intake() for clock in clocks_for("ages"))
+    return {c.name: c for i in intakes for c in i.columns if c.name in {*i.names} - {"p_member"}}
+
+
+def _needs(intake: Intake) -> list[str]:
+    measured = intake.measurement.names[:1] if intake.measurement else ()
+    return [*(field.name for field in intake.fields if field.required), *measured]
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    for name, column in _measurements().items():
+        option, unit = f"--{name.replace('_', '-')}", column.unit.replace("1e-13m", "mÅ")
+        about = f"{column.description} {unit}".replace("%", "%%")
+        if column.type == "bool":
+            add(option, *["--limit"] * (name == "liew_is_limit"), action="store_true", help=about)
+        else:
+            add(option, type=float, help=about)
+    own = (field.name for clock in clocks_for("ages") for field in fields(clock.options))
+    add_options(parser, kinds_for(), *own, "prior", "log_age_min", "log_age_max", "liew_unit")
+    add("--input", action="append", default=[], metavar="NAME=VALUE", help="A model's extra input.")
+    add("--plot", type=Path, metavar="IMAGE", help="Plot the posterior.")
+
+
+def main(arguments: Namespace) -> None:
+    """Print the age of the star that `arguments` describe, by the clock that they suffice for."""
+    given = {n: [value] for n in _measurements() if (value := getattr(arguments, n)) is not None}
+    needs = {clock.name: _needs(clock.intake()) for clock in clocks_for("ages")}
+    if not (clocks := [name for name, needed in needs.items() if given.keys() >= set(needed)]):
+        choices = (" and ".join(f"--{name}" for name in needed) for needed in needs.values())
+        raise StarclockError(f"give {', or '.join(choices).replace('_', '-')}")
+    options = options_of(arguments, clocks=clocks, store_posteriors=bool(arguments.plot))
+    clock = options.clock("ages")
+    inputs = clock.taken.inputs.names
+    for name, _, value in (pair.partition("=") for pair in arguments.input):
+        if name not in inputs:
+            raise StarclockError(
+                f"--input {name}: the model's inputs are {', '.join(inputs) or 'none'}"
+            )
+        given[name] = [value]
+    with Estimator(MemorySource(pa.table(given)), options) as estimator:
+        (row,) = (table := next(estimator.stars())).to_pylist()
+    if (status := row["status"]) != "ok":
+        raise StarclockError(f"{status}: {clock.taken.statuses[status].meaning.replace('`', '')}")
+    if arguments.plot:
+        check_image_suffix(arguments.plot)
+        name = ", ".join(
+            f"{n} {'<' * bool(row.get(f'{n}_is_limit'))}{row[n]:g}" for n in needs[clock.name]
+        )
+        save(posterior_figure(name, row, cell_centres(options.stars)), arguments.plot)
+    low, median, high = (myr(10 ** (row[f"log_age_p{p}"] - 6)) for p in (16, 50, 84))
+    prior = options.stars.prior.replace("-", " ")
+    print(f"age     {describe_age(row)}")
+    print(f"median  {median} Myr (16th to 84th percentile: {low} to {high})")
+    print(f"model   {clock.provenance()['model']}, with a prior flat in {prior}")
+    for field in table.schema:
+        if row[field.name] is True and field.name not in given:
+            print(f"flag    {field.name}: {field.metadata[b'description'].decode()}")

@@ -1,0 +1,128 @@
+"""What a clock is. Schemas, config keys, options, rules, the report and the docs follow from it.
+
+Importing a clock's declarations must stay quick, so whatever computes is imported lazily.
+"""
+
+__lazy_modules__ = ["numpy", "starclock.inference.likelihood", "starclock.inference.stars"]
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from starclock.clocks.columns import STAR_RESULTS, age_results
+from starclock.inference.likelihood import Likelihood
+from starclock.inference.settings import StarSettings
+from starclock.inference.stars import StarPosteriors
+from starclock.support import installation
+from starclock.support.declarations import Column
+from starclock.support.intake import Arrays, Inputs, Intake, Values
+from starclock.support.settings_base import Settings
+
+
+class Diagram(NamedTuple):
+    """A field to plot against Teff, with the sequences that the model's `predict` gives."""
+
+    field: str
+    label: str
+    limits: tuple[float, float]
+    teff_range: tuple[float, float]
+
+
+class Clock(ABC):
+    """One way to date a star. An instance has its options and its model."""
+
+    name: ClassVar[str]
+    product: ClassVar[str] = "ages"
+    """The table that it writes."""
+    intake: ClassVar[type[Intake]]
+    """Its fields and statuses, and which stars it can date."""
+    results: ClassVar[tuple[Column, ...]]
+    options: ClassVar[type[Settings]] = Settings
+    """Its config keys for dating a table."""
+    model_key: ClassVar[str] = ""
+    """The one of them that names its model, if it has one."""
+    bundled_models: ClassVar[tuple[str, ...]] = ()
+    training: ClassVar[type[Settings] | None] = None
+    """The config keys of a model of this `kind`."""
+    diagram: ClassVar[Diagram | None] = None
+
+    def __init__(
+        self, options: Any = None, ages: StarSettings = StarSettings(), model: Any = None
+    ) -> None:
+        self.settings: Any = options or self.options()
+        self.ages = ages
+        self.model = model or self.load(self.model_name(self.settings))
+        self.taken = self.intake(self.inputs_of(self.model))
+        """Its intake, with the fields of this model."""
+
+    @abstractmethod
+    def date(self, stars: Values, usable: "np.ndarray") -> tuple[Arrays, Arrays]:
+        """The arrays of `results`, and by status the `usable` stars that get no age after all."""
+
+    @classmethod
+    def model_name(cls, options: Any) -> str:
+        """The model that `options` ask for."""
+        return getattr(options, cls.model_key, "")
+
+    @classmethod
+    def load(cls, name: str | Path) -> Any:
+        """The model of that name or path. It has a `digest` and a `provenance`."""
+        return None
+
+    @classmethod
+    def inputs_of(cls, model: Any) -> Inputs:
+        """What a model takes, or the one that some `training` settings will make."""
+        return Inputs()
+
+    @classmethod
+    def files(cls, options: Any) -> list[Path]:
+        """The files that results depend on, besides the table."""
+        named = Path(name := cls.model_name(options)).expanduser()
+        folders = (named, installation.MODELS / name)
+        return list(filter(Path.is_file, [named, *(f / installation.MODEL_FILE for f in folders)]))
+
+    @classmethod  # noqa: B027
+    def check(cls, options: Any) -> None:
+        """Raise `StarclockError` if one of `files`, other than the model's, cannot be used."""
+
+    def provenance(self) -> dict[str, Any]:
+        """What an output records of the clock."""
+        if not self.model:
+            return {"model": self.name}
+        return {"model": self.model_name(self.settings), "model_digest": self.model.digest}
+
+
+class LikelihoodClock(Clock):
+    """A clock that gives a likelihood over age, which `inference` turns into stars' and groups'."""
+
+    results = STAR_RESULTS
+
+    @abstractmethod
+    def likelihood(self) -> Likelihood:
+        """That of its model."""
+
+    def measurements(self, stars: Values) -> Any:
+        """The stars as its likelihood takes them; by default, each field in single precision."""
+        return {name: stars[name].astype("f4") for name in self.taken.names}
+
+    def outside_calibration(self, feh: "np.ndarray") -> "np.ndarray":
+        """Which metallicities, NaN if unknown, get that flag."""
+        return np.zeros(len(feh), bool)
+
+    @cached_property
+    def posteriors(self) -> StarPosteriors:
+        """Of single stars."""
+        return StarPosteriors(self.likelihood(), self.ages)
+
+    def date(self, stars: Values, usable: "np.ndarray") -> tuple[Arrays, Arrays]:
+        measured = self.measurements(stars)
+        summary, inconsistent = self.posteriors.date(measured, usable)
+        dated = usable & ~inconsistent
+        found = age_results(*summary[:3], *(flag & dated for flag in summary[3:]))
+        found["outside_calibration"] = self.outside_calibration(stars["feh"])
+        if self.ages.store_posteriors:
+            found["posterior"] = self.posteriors.densities(measured, dated)
+        return found, {"inconsistent": inconsistent}

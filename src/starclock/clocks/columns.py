@@ -1,0 +1,77 @@
+"""The results that every clock writes, for stars and for groups."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from starclock.inference.settings import PERCENTILES
+from starclock.support.declarations import Column, Status, flag
+
+
+def _ranges(suffix: str = "", note: str = "") -> list[Column]:
+    bound = "{} 68% bound of a peak, or the 95% {} limit" + note + "."
+    low, high = bound.format("Lower", "lower"), bound.format("Upper", "upper")
+    percentile = "Percentile {} of log10(age/yr)" + note + "."
+    return [
+        Column(f"age_myr_lo{suffix}", "float", low, "Myr", "time.age;stat.min"),
+        Column(f"age_myr_hi{suffix}", "float", high, "Myr", "time.age;stat.max"),
+        *(
+            Column(f"log_age_p{p:02}{suffix}", "float", percentile.format(p), ucd="time.age")
+            for p in PERCENTILES
+        ),
+    ]
+
+
+AGES = (
+    Column("kind", "label", "peak, upper_limit, lower_limit or unconstrained.", ucd="meta.code"),
+    Column("age_myr", "float", "The most probable age, if kind is peak.", "Myr", "time.age"),
+    *_ranges(),
+)
+_FLAGS = (
+    flag("multimodal", "The posterior has two separate modes."),
+    flag("prior_dominated", "The posterior shares over half its probability with the prior."),
+    flag("outside_calibration", "[Fe/H] (a group's mean) is outside the model's range."),
+)
+_CELLS = "Probability per dex in 820 equal cells from log_age_min to log_age_max."
+_POSTERIOR = Column("posterior", "floats", _CELLS, ucd="stat.probability")
+STAR_RESULTS = (
+    *AGES,
+    *_FLAGS,
+    Column("p_coeval", "float", "Probability of sharing the group's age.", ucd="stat.probability"),
+    _POSTERIOR,
+)
+_CHI2 = "Mean squared residual of the detections in sigmas, weighted by p_coeval."
+GROUP_RESULTS = (
+    Column("n_stars", "int64", "Usable stars, each counted once.", ucd="meta.number"),
+    Column("n_coeval", "float", "Sum of their p_coeval.", ucd="meta.number"),
+    *AGES,
+    *_FLAGS,
+    *_ranges("_stat", ", statistical error only"),
+    Column("chi2_reduced", "float", _CHI2, ucd="stat.fit.chi2"),
+    _POSTERIOR,
+)
+GROUP_STATUSES = {
+    "ok": Status("The group has an age or a limit."),
+    "no_usable_stars": Status(
+        "None of its stars can be dated, or all have `p_member` 0.", "See its stars' statuses."
+    ),
+    "no_common_age": Status(
+        "No group stands out: unrelated stars explain the list about as well, or better.",
+        "Check the column under `group_by`; give `p_member`, or narrow the list.",
+    ),
+    "ambiguous_membership": Status(
+        "The list holds stars of two ages, and either set could be the group.",
+        "Give `p_member`, or narrow the list.",
+    ),
+}
+
+
+def percentiles(stem: str, quantiles: Iterable[Any]) -> dict[str, Any]:
+    """`<stem>_p05` to `<stem>_p95`."""
+    return {f"{stem}_p{p:02}": values for p, values in zip(PERCENTILES, quantiles, strict=True)}
+
+
+def age_results(quantiles: Any, ages_myr: Any, kind: Any, *flags: Any) -> dict[str, Any]:
+    """The arrays of `AGES`, and of any flags, from the parts of an `inference.summary.Summary`."""
+    names = ("kind", "age_myr", "age_myr_lo", "age_myr_hi", "multimodal", "prior_dominated")
+    named = zip(names, (kind, *ages_myr, *flags), strict=False)
+    return dict(named) | percentiles("log_age", quantiles)

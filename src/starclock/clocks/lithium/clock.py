@@ -1,0 +1,47 @@
+"""The lithium clock's declarations."""
+
+__lazy_modules__ = [
+    "starclock.clocks.lithium.likelihood",
+    "starclock.clocks.lithium.model",
+    "starclock.clocks.lithium.stars",
+]
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+from starclock.clocks.base import Diagram, LikelihoodClock
+from starclock.clocks.lithium.intake import LithiumIntake
+from starclock.clocks.lithium.likelihood import LithiumLikelihood
+from starclock.clocks.lithium.model import LithiumModel, load_model
+from starclock.clocks.lithium.settings import TEFF_RANGE, LithiumOptions, LithiumTraining
+from starclock.clocks.lithium.stars import Stars
+from starclock.support.intake import Inputs, Values
+
+
+class LithiumClock(LikelihoodClock):
+    """Dates dwarfs of 3000 to 6500 K."""
+
+    name = "lithium"
+    intake, options, training = LithiumIntake, LithiumOptions, LithiumTraining
+    model_key, bundled_models = "model", ("ann", "analytic")
+    diagram: ClassVar[Diagram] = Diagram(
+        "liew", "Li 6708 Å equivalent width (mÅ)", (-100, 800), TEFF_RANGE
+    )
+
+    @classmethod
+    def load(cls, name: str | Path) -> LithiumModel:
+        return load_model(name)
+
+    @classmethod
+    def inputs_of(cls, model: Any) -> Inputs:
+        return Inputs(model.inputs)
+
+    def likelihood(self) -> LithiumLikelihood:
+        return LithiumLikelihood(self.model)
+
+    def measurements(self, stars: Values) -> Stars:
+        return Stars.from_fields(stars, self.model.inputs)
+
+    def outside_calibration(self, feh: Any) -> Any:
+        low, high = self.model.feh_range
+        return (feh < low - 1e-6) | (feh > high + 1e-6)  # by more than single precision

@@ -1,0 +1,168 @@
+"""Which stars lithium can date, and how their equivalent widths come onto its scale."""
+
+__lazy_modules__ = ["numpy"]
+
+from dataclasses import astuple
+from typing import Any
+
+import numpy as np
+
+from starclock.clocks.lithium.settings import (
+    GRID_TEFF_RANGE,
+    LIEW_RANGE,
+    TEFF_RANGE,
+    WidthQuirks,
+    WidthSettings,
+)
+from starclock.errors import StarclockError
+from starclock.support.declarations import Column, Field, Status, field_named, flag
+from starclock.support.intake import Arrays, ColumnSet, Inputs, Intake, Measurement, Sample, Values
+
+MAX_LIEW_ERR, MAX_TEFF_ERR = 300.0, 1000.0
+LIEW = Field(
+    "liew",
+    "Equivalent width of Li 6708 used.",
+    "1e-13m",
+    "spect.line.eqWidth",
+    likely=r"^(ewc?_?\(?li|li_?ew|w_?670[78]|eqw_?li)",
+)
+_SPELLINGS = {
+    1.0: ("ma", "må", "maa", "mangstrom", "milliangstrom", "0.1pm", "1e-13m", "10**-13m"),
+    10.0: ("pm", "1e-12m"),
+    1e3: ("a", "å", "aa", "angstrom", "angstroms", "0.1nm", "1e-10m", "10**-10m"),
+    1e4: ("nm",),
+}
+_MILLIANGSTROMS = {unit: size for size, units in _SPELLINGS.items() for unit in units}
+_STATUSES = {
+    "missing_teff": Status(
+        "No temperature, or one that is not a number.",
+        "Join a table of temperatures, or give a `colour`.",
+    ),
+    "missing_liew": Status(
+        "No equivalent width, or one that is not a number.",
+        "Give non-detections as upper limits; leaving them out biases a sample young.",
+    ),
+    "teff_out_of_range": Status(
+        "Outside 3000 to 6500 K.",
+        "Lithium is not calibrated there. List null markers under `null_values`.",
+    ),
+    "giant": Status(
+        "log g < 3.4 (< 2.5 up to 4000 K); without log g, gamma > 1.01 below 5400 K.",
+        "Lithium does not date giants; the mass clock does.",
+    ),
+    "invalid_error": Status(
+        "`liew_err` is outside 0 to 300 mÅ, or `teff_err` outside 0 to 1000 K.",
+        "If the value means that there is none, list it under `null_values`.",
+    ),
+    "invalid_limit": Status(
+        "The limit flag is neither a yes (1, true, `<`) nor a no (0, false, blank).",
+        "Check which column is `liew_is_limit`. Lower limits cannot be used.",
+    ),
+    "liew_out_of_range": Status(
+        "More than its error outside -300 to 800 mÅ.",
+        "Check `liew_unit`, and list null markers under `null_values`.",
+    ),
+    "inconsistent": Status(
+        "Over 4 sigma below or 5 sigma above every isochrone in the age range.",
+        "Check the spectrum: it may be a Li-rich giant, a binary or a bad fit.",
+    ),
+}
+
+
+class LithiumIntake(Intake):
+    """Stars to date."""
+
+    reading, quirks = WidthSettings, WidthQuirks
+    measurement: Measurement
+    teff_range = TEFF_RANGE
+    fields: tuple[Field, ...] = (
+        field_named("teff", required=True, derived_from=("colour",)),
+        *(field_named(name, kept="if_given") for name in ("teff_err", "logg", "feh", "p_member")),
+        *(field_named(name, kept="never") for name in ("gamma", "colour", "reddening")),
+    )
+
+    def __init__(self, inputs: Inputs = Inputs(), settings: Any = None, preset: Any = None) -> None:
+        super().__init__(inputs, settings, preset)
+        own = {field.name: field for field in self.fields}
+        extras = {n: own.get(n, field_named(n))._replace(kept="always") for n in inputs.names}
+        self.fields = tuple((own | extras).values())
+        sets = tuple(ColumnSet(*astuple(columns)) for columns in self.preset.measurements)
+        unit = self.settings.liew_unit or self.preset.liew_unit
+        self.measurement = Measurement(LIEW, _MILLIANGSTROMS, "mA", unit, sets)
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        teff, teff_err, *others = super().columns
+        return (
+            *(teff, teff_err, flag("teff_from_colour", "The temperature comes from a colour.")),
+            *(*others, LIEW.column),
+            Column(
+                "liew_err", "double", "Its error, as used.", LIEW.unit, f"stat.error;{LIEW.ucd}"
+            ),
+            flag("liew_is_limit", "The equivalent width is taken as an upper limit."),
+            flag("error_assumed", "The table gave no error, so one was assumed."),
+        )
+
+    @property
+    def statuses(self) -> dict[str, Status]:
+        return _STATUSES
+
+    def screen(self, stars: Values) -> Arrays:
+        teff, logg, teff_err = stars["teff"], stars["logg"], stars["teff_err"]
+        liew, error, limit_flag = (stars[name] for name in self.measurement.names)
+        measured = ~np.isnan(liew)
+        is_limit = stars["liew_is_limit"] = measured & (limit_flag == 1)
+        if blend := self.settings.fe_blend:
+            liew -= blend * ((teff > 4000) & ~is_limit & ~stars["liew_corrected"])
+        assumed = stars["error_assumed"] = measured & np.isnan(error)
+        share = self.settings.assumed_error_fraction * np.abs(liew[assumed])
+        error[assumed] = np.maximum(self.settings.assumed_error, share)
+        error[~measured] = np.nan
+        if cool := self.preset.pseudo_continuum:
+            is_limit |= (teff < cool.teff_below) & (liew < cool.liew_below)
+        return {
+            "missing_teff": np.isnan(teff),
+            "missing_liew": ~measured,
+            "teff_out_of_range": _outside(teff, *self.teff_range),
+            "giant": (logg < 2.5)
+            | ((logg < 3.4) & (teff > 4000))
+            | (np.isnan(logg) & (stars["gamma"] > 1.01) & (teff < 5400)),
+            "invalid_error": _outside(error, 0, MAX_LIEW_ERR) | _outside(teff_err, 0, MAX_TEFF_ERR),
+            "invalid_limit": (limit_flag != 0) & (limit_flag != 1),
+            "liew_out_of_range": (liew + error < LIEW_RANGE[0]) | (liew - error > LIEW_RANGE[1]),
+        }
+
+    def check(self, samples: list[Sample]) -> None:
+        if self.settings.fe_blend and all(sample.columns.is_corrected for sample in samples):
+            name = samples[0].columns.value
+            raise StarclockError(f"{name} is already deblended; leave out fe_blend")
+        for (name, *_), unit, value, error in samples:
+            # Distinct values, so that an undeclared null marker counts once.
+            distinct, errors = np.unique(value[np.abs(value) > 0]), error[error > 0]
+            if not distinct.size:
+                continue
+            sizes, is_converted = np.abs(distinct), self.measurement.size_of(unit) != 1
+            too_large = np.mean(sizes > 1200) > 0.3 and (is_converted or sizes.size > 9)
+            too_small = np.median(errors) < 0.2 if errors.size else sizes.size > 2
+            if too_large or (too_small and np.mean(sizes < 1) > 0.8):
+                raise StarclockError(
+                    f"column {name} cannot be in {unit}: its typical line would be "
+                    f"{np.median(sizes):.3g} mÅ; set liew_unit (--liew-unit) to mA, A or pm"
+                )
+            if np.sum(distinct < -100) > max(9, 5 * np.sum(distinct > 50)):
+                raise StarclockError(f"column {name} is mostly negative; absorption is positive")
+
+
+class KnownAgeIntake(LithiumIntake):
+    """Stars to train on."""
+
+    teff_range = GRID_TEFF_RANGE
+    fields = (
+        *LithiumIntake.fields,
+        *map(field_named, ("group", "feh", "p_member", "caution")),
+        field_named("age_myr", required=True),
+    )
+
+
+def _outside(values: "np.ndarray", low: float, high: float) -> "np.ndarray":
+    return (values < low) | (values > high)

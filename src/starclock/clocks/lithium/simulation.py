@@ -1,0 +1,36 @@
+"""Simulated stars, drawn from a model's own likelihood."""
+
+import numpy as np
+
+from starclock.clocks.lithium.model import LithiumModel
+from starclock.clocks.lithium.stars import Stars
+from starclock.inference.settings import LOG_AGE_RANGE, Prior
+
+
+def draw_log_ages(prior: Prior, count: int, rng: np.random.Generator) -> np.ndarray:
+    """log10(age/yr) of `count` stars from a prior."""
+    if prior == "log-age":
+        return rng.uniform(*LOG_AGE_RANGE, count)
+    return np.asarray(np.log10(rng.uniform(10 ** LOG_AGE_RANGE[0], 10 ** LOG_AGE_RANGE[1], count)))
+
+
+def draw_stars(
+    model: LithiumModel,
+    log_age: np.ndarray,
+    rng: np.random.Generator,
+    *,
+    teff_err: float = 0.0,
+    detection_limit: float | np.ndarray = -np.inf,
+    extras: np.ndarray | None = None,
+) -> Stars:
+    """Stars of 3000 to 6500 K at the given ages, with errors of 4 to 25 mÅ.
+
+    One that reads below `detection_limit` (mÅ) becomes an upper limit at that value.
+    """
+    count = len(log_age)
+    teff, error = rng.uniform(3000, 6500, count), rng.uniform(4, 25, count)
+    mean, scatter = model.predict(teff + teff_err * rng.normal(size=count), log_age, extras)
+    liew = mean + rng.normal(size=count) * np.hypot(scatter, error)
+    return Stars.of(
+        teff, np.maximum(liew, detection_limit), error, liew < detection_limit, teff_err, extras
+    )

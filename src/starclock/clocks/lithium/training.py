@@ -1,0 +1,121 @@
+"""Training a lithium model: on stars of known age, and on stand-ins where there are none."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from starclock.clocks.lithium import analytic
+from starclock.clocks.lithium.model import GRID_LOG_AGE, GRID_TEFF, LithiumModel
+from starclock.clocks.lithium.settings import GRID_TEFF_RANGE
+from starclock.clocks.lithium.stars import Stars
+from starclock.inference.settings import LOG_AGE_RANGE
+from starclock.learning.examples import Examples
+from starclock.learning.extras import KNOTS, find_knots, knot_weights
+from starclock.learning.grid import build_grid
+from starclock.learning.network import Ensemble
+from starclock.learning.settings import TrainSettings
+from starclock.learning.training import Epoch, fit_networks
+
+_ANCHOR_STEP = np.array([200.0, 0.2])
+"""Spacing of the anchor points, in K and dex."""
+_ANCHOR_REACH = np.array([250.0, 0.25])
+"""How far a real star's presence is felt, in K and dex."""
+
+
+class KnownAges(NamedTuple):
+    """Stars of known age."""
+
+    stars: Stars
+    log_age: np.ndarray
+    group: np.ndarray
+    """Each star's group, numbered from 1; 0 for a field star."""
+    weight: np.ndarray
+
+    @classmethod
+    def of(cls, stars: Stars, log_age: np.ndarray) -> "KnownAges":
+        """Field stars of equal weight."""
+        return cls(stars, np.asarray(log_age), np.zeros(len(log_age), int), np.ones(len(log_age)))
+
+    def take(self, rows: np.ndarray) -> "KnownAges":
+        """The stars at `rows`."""
+        return KnownAges(self.stars.take(rows), *(column[rows] for column in self[1:]))
+
+
+def train(known: KnownAges, settings: TrainSettings, **how: Any) -> tuple[Ensemble, list[Epoch]]:
+    """Fit networks to the stars that have weight. `how` is as for `fit_networks`."""
+    known = known.take(known.weight > 0)
+    knots = {name: find_knots(known.stars.extras[:, i]) for i, name in enumerate(settings.inputs)}
+    real = real_examples(known, list(knots.values()), settings)
+    return fit_networks(real, anchors(real, settings), knots, settings, **how)
+
+
+def build_model(ensemble: Ensemble, draws: int, seed: int, progress: bool = False) -> LithiumModel:
+    """The model that is the networks' MC-dropout grid."""
+    axes = GRID_TEFF, GRID_LOG_AGE
+    (mean, scatter, *spreads), extras = build_grid(ensemble, axes, draws, seed, progress=progress)
+    return LithiumModel(*axes, mean, scatter, spreads[0], spreads[1], extras)
+
+
+def real_examples(known: KnownAges, knots: list[list[float]], settings: TrainSettings) -> Examples:
+    """One example for each star."""
+    stars = known.stars
+    sizes = np.bincount(known.group)[known.group]
+    weights = np.zeros((len(sizes), len(knots), KNOTS))
+    for index, places in enumerate(knots):
+        weights[:, index] = knot_weights(stars.extras[:, index], np.array(places))
+    return Examples(
+        np.stack([stars.teff, known.log_age], axis=1),
+        stars.liew,
+        stars.liew_err,
+        stars.is_limit,
+        known.weight * np.minimum(1, (settings.max_group_stars or np.inf) / sizes),
+        known.group,
+        np.full(len(sizes), settings.non_members),
+        _background(stars) if settings.non_members else np.ones(len(sizes)),
+        weights,
+    )
+
+
+def _background(stars: Stars) -> np.ndarray:
+    """Each star's likelihood at an unknown age, by a broadened analytic model."""
+    log_age = np.linspace(*LOG_AGE_RANGE, 42)
+    prior = (10**log_age / (10**log_age).sum() + 1 / len(log_age)) / 2
+    total = np.full(len(stars.teff), 1e-5)
+    for age, share in zip(log_age, prior, strict=True):
+        mean, scatter = analytic.mean_and_scatter(stars.teff, age)
+        sigma = np.hypot(1.3 * scatter, stars.liew_err)
+        z = (stars.liew - mean) / sigma
+        total += share * np.where(
+            stars.is_limit, ndtr(z), np.exp(-z * z / 2) / sigma / np.sqrt(2 * np.pi)
+        )
+    return total
+
+
+def anchors(real: Examples, settings: TrainSettings) -> Examples:
+    """Stand-in stars from the analytic model, with most weight where there are no real ones.
+
+    A pair at the mean plus and minus the scatter has the loss that a sample from the model would.
+    """
+    axes = (
+        np.arange(low, high + step / 2 + 1e-9, step)
+        for (low, high), step in zip((GRID_TEFF_RANGE, LOG_AGE_RANGE), _ANCHOR_STEP, strict=True)
+    )
+    points = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
+    distances = ((((real.inputs - point) / _ANCHOR_REACH) ** 2).sum(1) for point in points)
+    nearby = np.array([np.exp(-0.5 * squared).sum() for squared in distances])
+    weight = settings.anchor * np.exp(-nearby / 3) + settings.anchor_everywhere
+    points, weight = points[weight > 0.01], weight[weight > 0.01]
+    mean, scatter = analytic.mean_and_scatter(*points.T)
+    zeros = np.zeros(2 * len(points))
+    return Examples(
+        np.tile(points, (2, 1)),
+        np.concatenate([mean - scatter, mean + scatter]),
+        zeros,
+        zeros.astype(bool),
+        np.tile(weight / 2, 2),
+        zeros.astype(int),
+        zeros,
+        zeros + 1,
+        np.zeros((len(zeros), *real.knot_weights.shape[1:])),
+    )

@@ -1,0 +1,1 @@
+"""The mass clock: a giant's mass from a random forest, and its age from the mass."""

@@ -1,0 +1,94 @@
+"""The mass clock's declarations."""
+
+__lazy_modules__ = [
+    "numpy",
+    "starclock.clocks.mass.attribution",
+    "starclock.clocks.mass.forest",
+    "starclock.clocks.mass.model",
+    "starclock.clocks.mass.posteriors",
+    "starclock.stellar_models.mist",
+]
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from starclock.clocks.base import Clock
+from starclock.clocks.columns import AGES, age_results, percentiles
+from starclock.clocks.mass.attribution import normalised
+from starclock.clocks.mass.forest import Features
+from starclock.clocks.mass.intake import OBSERVED, MassIntake
+from starclock.clocks.mass.model import MassModel, load_mass_model
+from starclock.clocks.mass.posteriors import MassPosteriors
+from starclock.clocks.mass.settings import MassOptions, MassTraining
+from starclock.inference.settings import PERCENTILES
+from starclock.stellar_models.mist import load_isochrones
+from starclock.support.declarations import Column, flag
+from starclock.support.files import find_files
+from starclock.support.intake import Arrays, Inputs, Values
+
+
+def _mass(name: str, description: str) -> Column:
+    return Column(name, "float", description, "solMass", "phys.mass")
+
+
+class MassClock(Clock):
+    """Dates giants. It gives a posterior, which holds its training set's prior."""
+
+    name, product = "mass", "masses"
+    intake, options, training = MassIntake, MassOptions, MassTraining
+    model_key, bundled_models = "mass_model", ("giants",)
+    results = (
+        _mass("mass_mode", "The most probable mass."),
+        _mass("mass_mean", "The forest's mean, less its bias."),
+        *(_mass(f"mass_p{p:02}", f"Percentile {p} of the mass.") for p in PERCENTILES),
+        *AGES,
+        flag("outside_training", "A feature is outside the range that the model was trained on."),
+        _mass("shap_base", "The mass predicted from no features."),
+    )
+
+    @classmethod
+    def load(cls, name: str | Path) -> MassModel:
+        return load_mass_model(name)
+
+    @classmethod
+    def inputs_of(cls, model: Any) -> Inputs:
+        forest = getattr(model, "settings", model)
+        return Inputs(forest.features, forest.required_features)
+
+    @classmethod
+    def files(cls, options: Any) -> list[Path]:
+        return super().files(options) + (
+            find_files(pattern) if (pattern := options.isochrones) else []
+        )
+
+    @classmethod
+    def check(cls, options: Any) -> None:
+        load_isochrones(options.isochrones)
+
+    def provenance(self) -> dict[str, Any]:
+        scale = self.model.provenance.get("scale")
+        return super().provenance() | {
+            "mass_kind": self.model.settings.label_kind,
+            "isochrones": self.settings.isochrones or "MIST v1.2, v/vcrit 0.4",
+            **({"scale": scale} if scale else {}),
+        }
+
+    @cached_property
+    def posteriors(self) -> MassPosteriors:
+        """Of the masses, and of the ages from them."""
+        return MassPosteriors(self.model, load_isochrones(self.settings.isochrones))
+
+    def date(self, stars: Values, usable: "np.ndarray") -> tuple[Arrays, Arrays]:
+        names, observed = self.model.settings.features, np.array([stars[n] for n in OBSERVED])
+        found = self.posteriors.estimate(Features.from_fields(stars, names), observed, usable)
+        results = {"mass_mode": found.mode, "mass_mean": found.mean}
+        results |= percentiles("mass", found.quantiles) | age_results(*found.ages)
+        results["outside_training"] = found.outside_training
+        if self.model.settings.shap:
+            results["shap_base"] = np.full(stars.count, self.model.baseline, np.float32)
+            for prefix, values in (("shap", found.shap), ("shap_norm", normalised(found.shap.T).T)):
+                results |= {f"{prefix}_{n}": v for n, v in zip(names, values, strict=True)}
+        return results, {}

@@ -1,0 +1,73 @@
+"""Fitting a mass model: the split, a forest for each set of features, and their correction."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from starclock.clocks.mass.correction import Correction
+from starclock.clocks.mass.forest import Features, grow
+from starclock.clocks.mass.model import MassModel, Predictor
+from starclock.clocks.mass.settings import ForestSettings
+
+TRAINING, VALIDATION, TEST = range(3)
+
+
+class Labelled(NamedTuple):
+    """Stars of known mass. Missing features and errors are NaN."""
+
+    features: Features
+    mass: np.ndarray
+    mass_err: np.ndarray
+    part: np.ndarray
+    """`TRAINING`, `VALIDATION` or `TEST`."""
+
+
+def split(count: int, settings: ForestSettings) -> np.ndarray:
+    """A random part for each of `count` stars."""
+    place = (np.random.default_rng(settings.seed).permutation(count) + 0.5) / count
+    edges = 1 - settings.test_fraction - np.array([settings.validation_fraction, 0])
+    return np.searchsorted(edges, place)
+
+
+def typical(errors: np.ndarray) -> np.ndarray:
+    """The median of each column's errors, or 0 if it has none."""
+    return np.array([np.median(e[e >= 0]) if (e >= 0).any() else 0.0 for e in errors.T])
+
+
+def fit_predictor(stars: Labelled, subset: int, settings: ForestSettings) -> Predictor:
+    """The forest of the features in the bit mask `subset`, calibrated on the validation stars."""
+    trained = stars.part == TRAINING
+    errors = np.column_stack([stars.features.errors, stars.mass_err])
+    errors = np.where(errors >= 0, errors, typical(errors[trained]))
+    features = Features(stars.features.values, errors[:, :-1]).only(subset)
+    complete = ~np.isnan(features.values).any(1)
+    rows, checks = complete & trained, complete & (stars.part == VALIDATION)
+    forest = grow(
+        features.take(rows),
+        stars.mass[rows],
+        errors[rows, -1],
+        settings.trees if settings.predicts_with(subset) else settings.shap_trees,
+        settings.leaf_size,
+        np.random.default_rng([settings.seed, subset]),
+    )
+    samples = forest.samples(features.take(checks))
+    return Predictor(forest, Correction.fit(samples, features.values[checks], stars.mass[checks]))
+
+
+def assemble(
+    stars: Labelled, predictors: dict[int, Predictor], settings: ForestSettings
+) -> MassModel:
+    """The model that has these `predictors`, one for each of `settings.subsets()`."""
+    trained = stars.part == TRAINING
+    values, errors = stars.features.take(trained)
+    ranges = np.nanmin(values, 0).tolist(), np.nanmax(values, 0).tolist()
+    return MassModel(
+        settings, predictors, typical(errors).tolist(), *ranges, float(stars.mass[trained].mean())
+    )
+
+
+def fit(stars: Labelled, settings: ForestSettings) -> MassModel:
+    """A whole model, in this process."""
+    return assemble(
+        stars, {s: fit_predictor(stars, s, settings) for s in settings.subsets()}, settings
+    )

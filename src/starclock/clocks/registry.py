@@ -1,0 +1,22 @@
+"""The clocks that there are."""
+
+from starclock.clocks.base import Clock
+from starclock.clocks.lithium.clock import LithiumClock
+from starclock.clocks.mass.clock import MassClock
+
+CLOCKS: dict[str, type[Clock]] = {}
+
+
+def register[C: type[Clock]](clock: C) -> C:
+    """Add a clock under its name. This also serves as a class decorator."""
+    CLOCKS[clock.name] = clock
+    return clock
+
+
+def clocks_for(product: str) -> list[type[Clock]]:
+    """Those that write one kind of table."""
+    return [clock for clock in CLOCKS.values() if clock.product == product]
+
+
+register(LithiumClock)
+register(MassClock)

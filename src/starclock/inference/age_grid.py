@@ -1,0 +1,60 @@
+"""Equal cells in log age, and the prior on them."""
+
+from collections.abc import Sized
+from typing import NamedTuple, Self
+
+import numpy as np
+from jax import Array
+
+from starclock.inference.batches import to_device
+from starclock.inference.settings import AgeRange, Prior
+
+STORED_CELLS = 820
+"""Cells of a stored posterior: 0.005 dex each over the full range of ages."""
+_BINS = 40
+"""The flags and the first step of each search look at the posterior in about this many bins."""
+
+
+def cell_centres(ages: AgeRange, cells: int = STORED_CELLS) -> np.ndarray:
+    """log10(age/yr) at the centres of `cells` equal cells."""
+    edges = np.linspace(ages.log_age_min, ages.log_age_max, cells + 1)
+    return (edges[1:] + edges[:-1]) / 2
+
+
+def nodes(ages: AgeRange, cells: int, plateau_log_age: float) -> np.ndarray:
+    """Where `summarise` needs a posterior: at the cells, one more at each end, and the young edge.
+
+    The young edge, where the posterior must have fallen for a peak to count, is the plateau's end.
+    """
+    step = (ages.log_age_max - ages.log_age_min) / cells
+    young_edge = np.clip(plateau_log_age, ages.log_age_min, ages.log_age_max)
+    return np.append(ages.log_age_min + step * (np.arange(-1, cells + 1) + 0.5), young_edge)
+
+
+def prior_density(prior: Prior, log_age: np.ndarray) -> np.ndarray:
+    """The prior per unit log age, scaled to a maximum of 1."""
+    return 10 ** (log_age - log_age.max()) if prior == "age" else np.ones_like(log_age)
+
+
+class Axis(NamedTuple):
+    """The grid of a posterior and the prior on it."""
+
+    start: Array
+    step: Array
+    prior: Array
+    """At `nodes`."""
+    prior_by_bin: Array
+
+    @classmethod
+    def of(cls, ages: AgeRange, log_age: np.ndarray, prior: Prior) -> Self:
+        """The axis whose `nodes` are `log_age`."""
+        density = prior_density(prior, log_age)
+        below = np.append(0.0, np.cumsum(density[1:-2]))
+        by_bin = np.diff(below[:: bin_width(below)]) / below[-1]
+        arrays = (ages.log_age_min, log_age[1] - log_age[0], density, by_bin)
+        return cls(*(to_device(np.asarray(array)) for array in arrays))
+
+
+def bin_width(edges: Sized) -> int:
+    """The cells in a bin, on a grid with these `edges`."""
+    return round((len(edges) - 1) / _BINS)

@@ -1,0 +1,82 @@
+"""Running compiled code over any number of stars, in batches of one fixed size."""
+
+from collections.abc import Callable
+from functools import partial, wraps
+from typing import Any, cast
+
+import jax
+import numpy as np
+
+LANES = 16
+"""Numbers in the widest vector. What is left over of an axis is computed one at a time."""
+_OPTIONS = {
+    "xla_cpu_prefer_vector_width": 32 * LANES,
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",  # a batch is too small to share out
+}
+compiled = partial(jax.jit, compiler_options=_OPTIONS)
+"""`jax.jit`, for a function that no other compiled function calls."""
+
+
+def single_precision[**P, T](function: Callable[P, T]) -> Callable[P, T]:
+    """Run `function` with JAX's 32-bit types, which the kernels rely on, whatever the user's."""
+
+    @wraps(function)
+    def narrowed(*arguments: P.args, **keywords: P.kwargs) -> T:
+        with jax.enable_x64(False):
+            return function(*arguments, **keywords)
+
+    return narrowed
+
+
+def to_device(array: np.ndarray) -> jax.Array:
+    """`array` in single precision on JAX's device, without compiling a conversion."""
+    return jax.device_put(np.asarray(array, np.float32))
+
+
+def pick(table: jax.Array, index: jax.Array) -> jax.Array:
+    """`table[index]` without the bounds checks, which stop XLA from vectorising."""
+    return table.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+def take[T](stars: T, rows: np.ndarray | slice) -> T:
+    """The `rows` of each array in a tree."""
+    return cast(T, jax.tree.map(lambda column: column[rows], stars))
+
+
+def count_of(stars: Any) -> int:
+    """The number of rows in a tree of arrays."""
+    return len(jax.tree.leaves(stars)[0])
+
+
+def batch_size(on_cpu: int) -> int:
+    """`on_cpu`, which is chosen to stay in cache, or enough work to fill an accelerator."""
+    return on_cpu if jax.default_backend() == "cpu" else 64 * on_cpu
+
+
+def map_batches[T](function: Callable[[Any], T], inputs: Any, size: int, axis: int = -1) -> T:
+    """Apply `function` to slices of a tree of arrays, and join its results on `axis`, 0 or -1.
+
+    The last batch is padded with its last row. One shape means one compilation, and a row's result
+    is the same, bit for bit, in whichever batch it falls. The loop is in Python because XLA's CPU
+    backend does not vectorise these kernels inside `lax.map`.
+    """
+    leaves, structure = jax.tree.flatten(inputs)
+    rows = len(leaves[0])
+    joined: list[np.ndarray] = []
+    if not rows:
+        leaves = [np.ones((size, *leaf.shape[1:]), leaf.dtype) for leaf in leaves]
+    for start in range(0, max(rows, 1), size):
+        part = slice(start, start + size)
+        index = part if part.stop <= rows else np.minimum(np.arange(start, part.stop), rows - 1)
+        result = function(jax.tree.unflatten(structure, [leaf[index] for leaf in leaves]))
+        # Copying each batch out at once keeps the next from pushing it out of the cache.
+        arrays, kind = jax.tree.flatten(result)
+        joined = joined or [np.empty(_resized(a.shape, axis, rows), a.dtype) for a in arrays]
+        where = (slice(rows - start),) if axis == 0 else (..., slice(rows - start))
+        for whole, array in zip(joined, arrays, strict=True):
+            whole[part if axis == 0 else (..., part)] = np.asarray(array)[where]
+    return cast(T, jax.tree.unflatten(kind, joined))
+
+
+def _resized(shape: tuple[int, ...], axis: int, length: int) -> tuple[int, ...]:
+    return (length, *shape[1:]) if axis == 0 else (*shape[:-1], length)

@@ -1,0 +1,77 @@
+"""The standard normal distribution, to 3 parts in 100,000.
+
+JAX's own functions make the kernel clearly slower: see benchmarks/plumbing.py.
+"""
+
+import math
+from collections.abc import Callable
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from numpy.polynomial import Chebyshev, Polynomial
+
+_SQUEEZE = 0.3
+"""The Mills ratio is nearly linear in 1 / (1 + _SQUEEZE |z|)."""
+
+
+def mills(z: np.ndarray) -> np.ndarray:
+    """The probability below `z` over the density there, for `z` from -30 to 6."""
+    # A table, since importing SciPy for this would take a tenth of a short run.
+    nodes = np.linspace(-30, 6, 1801)
+    return np.interp(z, nodes, _exact_mills(nodes))
+
+
+def _exact_mills(z: np.ndarray) -> np.ndarray:
+    tail = np.array([math.erfc(-x / math.sqrt(2)) for x in z])
+    return np.asarray(np.sqrt(np.pi / 2) * tail * np.exp(z**2 / 2))
+
+
+def _fit(function: Callable, degree: int, between: tuple[float, float]) -> list[float]:
+    """The terms, from the highest power down, of a polynomial that is close to `function`."""
+    found = Chebyshev.interpolate(function, degree, between).convert(kind=Polynomial)
+    return list(map(float, found.coef[::-1]))
+
+
+def _evaluate(terms: list[float], x: Array) -> Array:
+    total = terms[0] * x
+    for term in terms[1:-1]:
+        total = (total + term) * x
+    return total + terms[-1]
+
+
+_HALVING = _fit(lambda x: 2**-x / np.sqrt(2 * np.pi), 4, (0, 1))
+_MILLS = _fit(lambda u: _exact_mills((1 - 1 / u) / _SQUEEZE) / u, 5, (0.2, 1))
+
+
+def pdf(z: Array) -> Array:
+    """The density at `z`. It stops falling at 12 sigma, short of underflow."""
+    halvings = z * z * (0.5 / math.log(2))
+    halvings = jnp.where(halvings < 110, halvings, 110)
+    whole = lax.floor(halvings)
+    power = lax.bitcast_convert_type((127 - whole.astype(jnp.int32)) << 23, jnp.float32)
+    return power * _evaluate(_HALVING, halvings - whole)
+
+
+def tail_ratio(z: Array) -> Array:
+    """The probability beyond `z`, away from the mean, over the density there."""
+    u = 1 / (1 + _SQUEEZE * jnp.abs(z))
+    return u * _evaluate(_MILLS, u)
+
+
+def cdf(z: Array, density: Array) -> Array:
+    """The probability below `z`, given the `density` there."""
+    tail = density * tail_ratio(z)
+    return jnp.where(z < 0, tail, 1 - tail)
+
+
+def log_density(residual: Array, variance: Array, is_limit: Array | bool) -> Array:
+    """The logarithm of the density or, for a limit, of the probability below; always finite."""
+    per_sigma = lax.rsqrt(variance)
+    z = residual * per_sigma
+    # One logarithm serves all: that of a detection's or a far limit's factor before the Gaussian.
+    is_near = is_limit & (z > -3)
+    factor = jnp.where(is_limit, tail_ratio(z), per_sigma)
+    return jnp.log(jnp.where(is_near, cdf(z, pdf(z)), factor)) - jnp.where(
+        is_near, 0, 0.5 * (z * z + np.log(2 * np.pi))
+    )

@@ -1,0 +1,44 @@
+"""The range of ages, the priors, and the terms in which a result is given."""
+
+from dataclasses import asdict
+from typing import Any, Literal
+
+from starclock.errors import StarclockError
+from starclock.support.settings_base import Settings, setting
+
+Prior = Literal["age", "log-age"]
+
+LOG_AGE_RANGE = (6.0, 10.1)
+PERCENTILES = (5, 16, 50, 84, 95)
+KINDS = ("peak", "upper_limit", "lower_limit", "unconstrained")
+
+
+class AgeRange(Settings):
+    """The support of the age prior."""
+
+    log_age_min: float = setting(6.0, "Youngest age allowed, log10(age/yr).", ge=6.0, le=10.1)
+    log_age_max: float = setting(10.1, "Oldest age allowed, log10(age/yr).", ge=6.0, le=10.1)
+
+    def __post_init__(self) -> None:
+        if self.log_age_max - self.log_age_min < 0.05:
+            raise StarclockError("log_age_max must be at least 0.05 above log_age_min")
+
+    def provenance(self) -> dict[str, Any]:
+        """What an output file records of these settings."""
+        return {key.removeprefix("group_"): value for key, value in asdict(self).items()}
+
+
+class StarSettings(AgeRange):
+    """How single stars are dated."""
+
+    prior: Prior = setting("age", "A star's prior: flat in `age` or in `log-age`.")
+    store_posteriors: bool = setting(False, "Write each star's full posterior (3.3 kB a star).")
+
+
+class GroupSettings(AgeRange):
+    """How groups are dated."""
+
+    group_prior: Prior = setting("log-age", "A group's prior: flat in `age` or in `log-age`.")
+    group_method: Literal["mixture", "product"] = setting(
+        "mixture", "`mixture` allows for non-members; `product` takes every star for a member."
+    )

@@ -1,0 +1,126 @@
+"""Age posteriors of single stars.
+
+Every star is first evaluated on a coarse grid, which resolves nearly all of them. The few that are
+too narrow for it, or that underflow, are evaluated again on a fine grid in logarithms.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from starclock.inference.age_grid import STORED_CELLS, Axis, cell_centres, nodes, prior_density
+from starclock.inference.batches import (
+    LANES,
+    batch_size,
+    compiled,
+    count_of,
+    map_batches,
+    single_precision,
+    take,
+    to_device,
+)
+from starclock.inference.likelihood import Likelihood
+from starclock.inference.settings import StarSettings
+from starclock.inference.summary import Summary, summarise
+
+_CHUNK = 256_000
+_COARSE_CELLS, _COARSE_BATCH = 76, 4000
+_FINE_CELLS, _FINE_BATCH = 312, 240
+_MAX_ROUGHNESS = 0.5
+"""Up to this, the coarse grid's quantiles are within 0.003 dex of the exact ones."""
+_MAX_SIGMA_PER_CELL = 2.0
+"""A model whose mean moves faster than this could hide a whole mode between coarse cells."""
+
+
+class StarAges(NamedTuple):
+    """Results with stars on the last axis."""
+
+    summary: Summary[np.ndarray]
+    inconsistent: np.ndarray
+
+
+class _Grid:
+    """A likelihood and the prior on some cells of age. Posteriors are (stars, nodes)."""
+
+    def __init__(self, likelihood: Likelihood, settings: StarSettings, cells: int) -> None:
+        log_age = nodes(settings, cells, likelihood.plateau_log_age)
+        padded = np.pad(log_age, (0, -len(log_age) % LANES), "edge")
+        self._likelihood, self._tables = likelihood, likelihood.tabulate(padded)
+        self._prior = to_device(prior_density(settings.prior, padded))
+        self.axis = Axis.of(settings, log_age, settings.prior)
+
+    def directly(self, case: Any, stars: Any) -> Array:
+        return self._likelihood.density(self._tables, stars, case, self._prior)
+
+    def by_logs(self, case: Any, stars: Any) -> Array:
+        return _from_logs(self._likelihood.log_density(self._tables, stars, case), self._prior)
+
+    def summarise(self, posterior: Callable, case: Any, stars: Any, size: int) -> Any:
+        return map_batches(
+            lambda some: summarise(posterior(case, some), self.axis), stars, batch_size(size)
+        )
+
+
+@compiled
+def _from_logs(log_like: Array, prior: Array) -> Array:
+    return jnp.exp(log_like - log_like.max(1, keepdims=True)) * prior
+
+
+class StarPosteriors:
+    """Dates single stars with one likelihood and prior."""
+
+    def __init__(self, likelihood: Likelihood, settings: StarSettings = StarSettings()) -> None:
+        self.likelihood, self.settings = likelihood, settings
+        self._coarse = _Grid(likelihood, settings, _COARSE_CELLS)
+        self._fine = _Grid(likelihood, settings, _FINE_CELLS)
+        self._outliers = likelihood.outliers(settings)
+        steps = likelihood.pace(cell_centres(settings, _COARSE_CELLS), with_errors=False)
+        self._too_steep = bool(steps.max() > _MAX_SIGMA_PER_CELL)
+
+    @single_precision
+    def date(self, stars: Any, where: np.ndarray | None = None) -> StarAges:
+        """The ages of `stars`, or of those `where` is true. Their measurements must be finite."""
+        count = count_of(stars)
+        where = np.ones(count, bool) if where is None else where
+        ages = StarAges(Summary.empty(count), np.zeros(count, bool))
+        for start in range(0, count, size := batch_size(_CHUNK)):
+            part = slice(start, start + size)
+            ages.inconsistent[part] = self._outliers(take(stars, part), where[part])
+            summary = Summary(*(column[..., part] for column in ages.summary))
+            self._date(self.likelihood.prepare(take(stars, part)), where[part], summary)
+        return ages
+
+    @single_precision
+    def densities(self, stars: Any, where: np.ndarray | None = None) -> np.ndarray:
+        """Probability per dex at `cell_centres`, of shape (stars, cells), or (`where`, cells)."""
+        grid = _Grid(self.likelihood, self.settings, STORED_CELLS)
+        stars = self.likelihood.prepare(stars if where is None else take(stars, where))
+        density = np.empty((count_of(stars), STORED_CELLS), np.float32)
+        for case, rows in self.likelihood.by_case(stars):
+            evaluate = partial(grid.by_logs, case)
+            posterior = map_batches(evaluate, take(stars, rows), batch_size(_FINE_BATCH), axis=0)
+            density[rows] = posterior[:, 1 : STORED_CELLS + 1]
+        return density / (density.sum(1, keepdims=True) * np.asarray(grid.axis.step))
+
+    def _date(self, stars: Any, chosen: np.ndarray, into: Summary) -> None:
+        coarse, fine = self._coarse, self._fine
+        for case, rows in self.likelihood.by_case(stars, chosen):
+            some = slice(None) if len(rows) == len(chosen) else rows  # which copies nothing
+            summary, rough = coarse.summarise(
+                coarse.directly, case, take(stars, some), _COARSE_BATCH
+            )
+            _store(into, some, summary)
+            rows = rows[~(rough <= _MAX_ROUGHNESS) | self._too_steep]
+            if rows.size:
+                summary, _ = fine.summarise(fine.by_logs, case, take(stars, rows), _FINE_BATCH)
+                _store(into, rows, summary)
+
+
+def _store(target: Summary, where: np.ndarray | slice, values: Summary) -> None:
+    for column, part in zip(target, values, strict=True):
+        for row, source in zip(np.atleast_2d(column), np.atleast_2d(part), strict=True):
+            row[where] = source

@@ -1,0 +1,64 @@
+"""Adding up stars' log likelihoods by group, with one logarithm for every few stars."""
+
+from collections.abc import Iterator
+from functools import reduce
+from operator import mul
+from typing import NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from scipy.sparse import csr_array
+
+from starclock.inference.batches import compiled
+
+TILE = 8
+"""Stars multiplied before each logarithm. Factors from 1e-4 to 1e4 stay within single precision."""
+
+
+def group_sums(group: np.ndarray) -> tuple[np.ndarray, csr_array]:
+    """The distinct values of the ascending `group`, and the matrix that sums the rows of each."""
+    starts = np.flatnonzero(np.diff(group, prepend=-1))
+    ones, rows = np.ones(len(group), np.float32), np.arange(len(group))
+    return group[starts], csr_array((ones, rows, np.append(starts, len(group))))
+
+
+class Tiles(NamedTuple):
+    """Stars in rows of `TILE`, each row from one group."""
+
+    star: np.ndarray
+    """(tiles, TILE): the index of each star, or -1 for padding."""
+    group: np.ndarray
+    groups: np.ndarray
+    """The distinct values of `group`."""
+    sums: csr_array
+
+    def add(self, total: np.ndarray, by_tile: Array) -> None:
+        """Add values of shape (tiles, ...) to their groups' rows of `total`."""
+        flat = np.asarray(by_tile).reshape(len(self.group), -1)
+        total[self.groups] += (self.sums @ flat).reshape(-1, *total.shape[1:])
+
+
+def tile(rows: np.ndarray, group: np.ndarray, size: int) -> Iterator[Tiles]:
+    """`rows`, whose `group` numbers ascend, in batches of exactly `size` tiles."""
+    counts = np.bincount(group)
+    tiles = -(-counts // TILE)
+    padding, missing = tiles * TILE - counts, -tiles.sum() % size
+    star = np.full((tiles.sum() + missing) * TILE, -1, np.int32)
+    star[np.arange(len(rows)) + (padding.cumsum() - padding)[group]] = rows
+    tiles[-1] += missing
+    of_tile = np.repeat(np.arange(len(counts), dtype=np.int32), tiles)
+    for stars, groups in zip(star.reshape(-1, size, TILE), of_tile.reshape(-1, size), strict=True):
+        yield Tiles(stars, groups, *group_sums(groups))
+
+
+@compiled
+def log_product(values: Array, slope: Array, offset: Array) -> Array:
+    """The sum over each tile's stars of log(slope * value + offset), as (tiles, lines, columns).
+
+    `values` is (tiles, TILE, columns); `slope` and `offset` are (tiles, TILE, lines).
+    """
+    factors = (
+        values[:, i, None] * slope[:, i, :, None] + offset[:, i, :, None] for i in range(TILE)
+    )
+    return jnp.log(jnp.maximum(reduce(mul, factors), np.finfo(np.float32).tiny))

@@ -1,0 +1,55 @@
+"""How a network is trained, and on what."""
+
+from starclock.errors import StarclockError
+from starclock.support.settings_base import Settings, required, setting
+
+
+class KnownAgeTable(Settings):
+    """A table of stars of known age."""
+
+    table: str = required("Stars of known age: the input fields, `age_myr` and `group`.")
+    weight: float = setting(1.0, "Weight of its stars; at 0 they serve only in validation.", ge=0)
+    min_age_myr: float = setting(0.0, "Leave out its stars younger than this.", ge=0)
+
+
+class TrainSettings(Settings):
+    """How the network is trained. The defaults are those of Weaver et al. (2024), where given."""
+
+    hidden: tuple[int, ...] = setting(
+        (60, 120, 240, 480, 240, 120, 60), "Units in each hidden layer.", min_length=1
+    )
+    dropout: float = setting(0.2, "Share of units dropped after each hidden layer.", ge=0, lt=1)
+    learning_rate: float = setting(1e-3, "Adam's step size.", gt=0)
+    batch_size: int = setting(128, "Stars in each step.", ge=1)
+    epochs: int = setting(3000, "Most epochs to run.", ge=1)
+    patience: int = setting(
+        20, "Stop when the validation loss, averaged over this many epochs, stops falling.", ge=1
+    )
+    validation_fraction: float = setting(0.15, "Share of stars held out.", gt=0, lt=1)
+    anchor: float = setting(
+        1.0,
+        "Pull toward the analytic model where the table has no stars, as the number of stars "
+        "that each 200 K by 0.2 dex is worth; 0 turns it off.",
+        ge=0,
+    )
+    anchor_everywhere: float = setting(0.0, "The same pull, where the table has stars too.", ge=0)
+    max_group_stars: int | None = setting(
+        None, "A larger group, or the field, weighs only as much as this many stars.", ge=1
+    )
+    non_members: float = setting(
+        0.0, "Share of stars whose given age may not be theirs.", ge=0, lt=1
+    )
+    age_error: float = setting(
+        0.0, "Uncertainty (dex) of each group's given age, within which the fit may move it.", ge=0
+    )
+    ensemble: int = setting(1, "Networks to train, each on its own split, and average.", ge=1)
+    inputs: tuple[str, ...] = setting(
+        (),
+        "Extra numeric columns that the lithium depends on, such as a rotation period.",
+        max_length=8,
+    )
+    seed: int = setting(0, "Seed of the weights, the split and the dropout.", ge=0, lt=2**31)
+
+    def __post_init__(self) -> None:
+        if min(self.hidden) < 1:
+            raise StarclockError("each hidden layer needs at least one unit")

@@ -1,0 +1,39 @@
+"""Trained networks on disk: their weights, and what is needed to rebuild them."""
+
+from pathlib import Path
+from typing import Any
+
+from starclock.learning.network import Ensemble, Network, Scaling
+from starclock.support.archive import load_arrays, save_arrays
+
+
+def save_networks(path: Path, clock: str, ensemble: Ensemble, provenance: dict[str, Any]) -> None:
+    """Write the `ensemble` of a clock as a NumPy archive."""
+    header = {
+        "networks": len(ensemble.weights),
+        "hidden": ensemble.network.hidden,
+        "dropout": ensemble.network.dropout,
+        "scaling": ensemble.network.scaling._asdict(),
+        "knots": ensemble.knots,
+        "provenance": provenance,
+    }
+    arrays = {
+        f"{part}_{number}_{depth}": array
+        for number, weights in enumerate(ensemble.weights)
+        for depth, layer in weights.items()
+        for part, array in layer.items()
+    }
+    save_arrays(path, f"{clock}-network", header, arrays)
+
+
+def load_networks(path: Path, clock: str) -> tuple[Ensemble, dict[str, Any]]:
+    """The networks in a file, and their provenance."""
+    header, arrays = load_arrays(path, f"{clock}-network")
+    lowest, spans, output_span = header["scaling"].values()
+    scaling = Scaling(tuple(lowest), tuple(spans), output_span)
+    network = Network(tuple(header["hidden"]), header["dropout"], scaling, len(header["knots"]))
+    weights: list[dict] = [{} for _ in range(header["networks"])]
+    for name, array in arrays.items():
+        part, number, depth = name.split("_")
+        weights[int(number)].setdefault(depth, {})[part] = array
+    return Ensemble(network, weights, header["knots"]), header["provenance"]

@@ -1,0 +1,92 @@
+"""Dating one table in one process, for the commands and the Python interface."""
+
+from collections import deque
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+import pyarrow as pa
+
+from starclock.catalogues.reader import Reader, write_matches
+from starclock.catalogues.repeats import without_repeats, write_repeats
+from starclock.catalogues.row_files import RowFiles
+from starclock.catalogues.sources.base import Source, Span
+from starclock.config import Options
+from starclock.inference.settings import AgeRange
+from starclock.pipeline.requests import request_of
+from starclock.pipeline.stars import date_stars, provenance_of, with_p_coeval
+lazy from starclock.pipeline.groups import date_groups
+
+
+def match_joins(reader: Reader, folder: Path) -> list[RowFiles]:
+    """The matches of each of one table's joins, in files in `folder`."""
+    matches: list[RowFiles] = []
+    for number in range(len(reader.joins)):
+        write_matches(lambda: [(reader, Span(), 0)], matches, path := folder / f"join-{number}")
+        matches.append(RowFiles(path))
+    return matches
+
+
+def read_whole(reader: Reader) -> pa.Table:
+    """All the canonical stars of a table that fits in memory."""
+    with TemporaryDirectory() as folder:
+        return pa.concat_tables(reader.batches(matches=match_joins(reader, Path(folder))))
+
+
+class Estimator:
+    """A checked table and its one clock. As a context, it removes its files in `scratch`."""
+
+    def __init__(
+        self, source: Path | Source, options: Options, scratch: Path | None = None
+    ) -> None:
+        self.options, self.clock = options, options.clock(*options.clocks)
+        inputs = self.clock.inputs_of(self.clock.model)
+        self._reader = Reader(source, request_of(type(self.clock), options.reading, inputs))
+        self._reader.check()
+        self._files, self._scratch = [source.name] if isinstance(source, Path) else [], scratch
+        self._p_coeval: Path | None = None
+
+    def __enter__(self) -> Self:
+        if self._scratch:
+            self._scratch.mkdir(parents=True, exist_ok=True)
+        self._temporary = TemporaryDirectory(prefix=".starclock-", dir=self._scratch)
+        self._folder = Path(self._temporary.name)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._temporary.cleanup()
+
+    def provenance(self, settings: AgeRange | None = None) -> dict[str, Any]:
+        """What the table of stars, or with their `settings` that of groups, records."""
+        read = self.options.reading.keys() | {"repeats": self.options.repeats}
+        return provenance_of(self.clock, settings) | {"read": read, "input_files": self._files}
+
+    def groups(self, *, for_stars: bool = False) -> Iterator[pa.Table]:
+        """One row for each group, in batches. Take them all before `stars`, if `for_stars`."""
+        self._p_coeval = self._folder / "p_coeval" if for_stars else None
+        return date_groups(self._batches(), self.clock, self.options.groups, self._p_coeval)
+
+    def stars(self) -> Iterator[pa.Table]:
+        """One output row for each row of the table, in batches."""
+        if self.options.is_grouped and not self._p_coeval:
+            deque(self.groups(for_stars=True), maxlen=0)
+        stars = self._batches()
+        return date_stars(
+            with_p_coeval(stars, [self._p_coeval], 0) if self._p_coeval else stars, self.clock
+        )
+
+    @cached_property
+    def _matches(self) -> list[RowFiles]:
+        return match_joins(self._reader, self._folder)
+
+    def _batches(self) -> Iterator[pa.Table]:
+        stars, path = self._reader.batches(matches=self._matches), self._folder / "repeats"
+        if self.options.repeats == "keep":
+            return stars
+        if not path.exists():
+            write_repeats(
+                stars, self.options.repeats, self._reader.request.intake.measurement, path
+            )
+        return without_repeats(self._reader.batches(matches=self._matches), path, 0)

@@ -1,0 +1,96 @@
+"""Canonical stars in, one row for each group out, a few thousand groups at a time."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pyarrow as pa
+
+from starclock.catalogues.cells import nullable
+from starclock.catalogues.database import scratch_database
+from starclock.catalogues.schema import STATUS, assemble, schema_of
+from starclock.catalogues.statuses import first_fault
+from starclock.clocks.base import LikelihoodClock
+from starclock.clocks.columns import GROUP_RESULTS, age_results
+from starclock.inference.groups import GroupPosteriors
+from starclock.inference.settings import GroupSettings
+from starclock.pipeline.listings import first_listings
+from starclock.pipeline.members import EVERY_GROUP, Members
+from starclock.pipeline.stars import result_columns, values_of
+from starclock.support.declarations import Column
+
+_NAME = Column("group", "string", "The group's name.", ucd="meta.id;meta.main")
+GROUPS = schema_of([_NAME, STATUS, *GROUP_RESULTS])
+
+
+def fields_used(clock: LikelihoodClock) -> list[str]:
+    """The numbers and flags that groups are dated from."""
+    return list(dict.fromkeys([*clock.taken.names, "p_member"]))
+
+
+def date_groups(
+    batches: Iterable[pa.Table],
+    clock: LikelihoodClock,
+    settings: GroupSettings,
+    p_coeval: Path | None = None,
+    share: range = EVERY_GROUP,
+) -> Iterator[pa.Table]:
+    """One row for each group in `share`, in order of first appearance, in at least one batch.
+
+    Once they are all taken, the file `p_coeval`, if named, holds that of their stars.
+    """
+    posteriors = GroupPosteriors(clock.likelihood(), settings)
+    with TemporaryDirectory(prefix=".starclock-", dir=p_coeval and p_coeval.parent) as folder:
+        members = Members(batches, ["id", *fields_used(clock)], Path(folder, "members"), share)
+        names = list(members.census.numbers)
+        with scratch_database(Path(folder, "rows")) if p_coeval else nullcontext() as database:
+            for chunk in members.chunks():
+                stars, group, rows = members.read(chunk)
+                found, chances = _date(
+                    stars, group, names[chunk.start : chunk.stop], clock, posteriors
+                )
+                if database:
+                    database.load("chances", [pa.table({"row": rows, "p": nullable(chances)})])
+                yield found
+            if database and p_coeval:
+                database.save("chances", ["p_coeval"], p_coeval)
+
+
+def _date(
+    table: pa.Table,
+    group: np.ndarray,
+    names: list[str],
+    clock: LikelihoodClock,
+    posteriors: GroupPosteriors,
+) -> tuple[pa.Table, np.ndarray]:
+    """The rows of the groups `names`, and each star's `p_coeval`."""
+    listing = first_listings(table["id"], group)
+    is_first = listing == np.arange(len(table))
+    if not is_first.all():
+        table, group = table.filter(is_first), group[is_first]
+    stars = values_of(table, fields_used(clock))
+    p_member, feh = np.fmin(stars["p_member"], 1), stars["feh"]
+    ages = posteriors.date(clock.measurements(stars), group, p_member, len(names))
+
+    def total(weights: np.ndarray) -> np.ndarray:
+        return np.bincount(group, weights, len(names)).astype(float)
+
+    faults = {"no_usable_stars": total(p_member) == 0, **ages.failures}
+    dated = ~np.any(list(faults.values()), axis=0)
+    with np.errstate(invalid="ignore"):
+        mean_feh = total(np.nan_to_num(feh) * ages.p_coeval) / total(~np.isnan(feh) * ages.p_coeval)
+    statistical = {f"{name}_stat": v for name, v in age_results(*ages.statistical).items()}
+    results = {
+        "n_stars": np.bincount(group, minlength=len(names)),
+        "n_coeval": total(ages.p_coeval),
+        **age_results(*ages.summary[:3], *(flag & dated for flag in ages.summary[3:])),
+        **{name: values for name, values in statistical.items() if name in GROUPS.names},
+        "outside_calibration": clock.outside_calibration(mean_feh),
+        "chi2_reduced": ages.chi2_reduced,
+        "posterior": ages.posterior[dated],
+    }
+    columns = {"group": pa.array(names, pa.string()), "status": first_fault(len(names), faults)}
+    chances = np.where(dated[group], ages.p_coeval, np.nan)[(np.cumsum(is_first) - 1)[listing]]
+    return assemble(GROUPS, columns | result_columns(results, dated)), chances

@@ -1,0 +1,140 @@
+"""The stars that a lithium model is trained on (Weaver et al. 2024, section 2.1)."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from starclock.catalogues.reader import Reader
+from starclock.clocks.lithium.clock import LithiumClock
+from starclock.clocks.lithium.intake import KnownAgeIntake
+from starclock.clocks.lithium.settings import LIEW_RANGE, TEFF_RANGE
+from starclock.clocks.lithium.stars import Stars
+from starclock.config import Model, Reading
+from starclock.errors import StarclockError
+from starclock.learning.settings import KnownAgeTable
+from starclock.pipeline.estimator import read_whole
+from starclock.pipeline.requests import request_of
+from starclock.support import installation
+from starclock.support.files import file_digest
+from starclock.support.intake import Inputs
+from starclock.support.parsing import read_yaml
+lazy from starclock.clocks.lithium.training import KnownAges
+
+MIN_STARS, MAX_ROWS = 50, 1_000_000
+_FIELD_AGE_MYR = 5000
+_MAX_AGE_MYR = 14_000
+
+
+@cache
+def literature() -> dict[str, Any]:
+    """Published facts about clusters, which validation compares with."""
+    return dict(read_yaml(installation.ROOT / "resources" / "clusters.yaml"))
+
+
+def group_key(name: str, aliases: dict[str, str]) -> str:
+    """One spelling for all of a group's names: `NGC_2516` and `ngc 2516` are the same."""
+
+    def bare(text: str) -> str:
+        return re.sub(r"[\W_]", "", text.casefold())
+
+    known = {bare(alias): bare(main) for alias, main in (literature()["aliases"] | aliases).items()}
+    return known.get(bare(name), bare(name))
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """The stars to train on, one row each, and a record of where they came from."""
+
+    frame: pd.DataFrame
+    """Canonical stars, with `age_myr`, `weight`, and `number` for their group (0 for none)."""
+    inputs: tuple[str, ...]
+    tables: list[dict[str, Any]]
+
+    @property
+    def known(self) -> KnownAges:
+        """The stars as arrays."""
+        frame = self.frame
+        stars = Stars.from_fields(frame.drop(columns="teff_err", errors="ignore"), self.inputs)
+        log_age = np.log10(frame.age_myr.to_numpy()) + 6
+        return KnownAges(stars, log_age, frame.number.to_numpy(), frame.weight.to_numpy())
+
+    @property
+    def datable(self) -> np.ndarray:
+        """The stars that validation scores: those in range, and a group's from its first table."""
+        first = self.frame.table == self.frame.groupby("number").table.transform("min")
+        return np.asarray(first & self.frame.teff.between(*TEFF_RANGE) & (self.frame.number > 0))
+
+
+def read_training_set(model: Model) -> TrainingSet:
+    """Read and cut each table. A star in a group counts once, from the first table that has it."""
+    data, inputs, frames, records = model.training, model.training.inputs, [], []
+    for index, (table, reading) in enumerate(model.tables):
+        frame, record = _read(table, reading, inputs)
+        keys = {name: group_key(name, data.aliases) for name in frame.group.dropna().unique()}
+        frames.append(frame.assign(key=frame.group.map(keys), weight=table.weight, table=index))
+        records.append(record)
+    frame = pd.concat(frames, ignore_index=True)
+    repeated = frame.duplicated(["key", "id"]) & frame.key.notna()
+    for index, record in enumerate(records):
+        if count := int(repeated[frame.table == index].sum()):
+            record["dropped"]["repeated"] = count
+        record["stars"] = int((~repeated & (frame.table == index)).sum())
+    frame = frame[~repeated].reset_index(drop=True)
+    frame["number"] = pd.factorize(frame.key)[0] + 1
+
+    # A group has one name and one age: those of the first table that lists it.
+    by_group = frame.groupby("number")
+    later = (frame.table > by_group.table.transform("min")) & (frame.number > 0)
+    frame["age_myr"] = frame.age_myr.mask(later, by_group.age_myr.transform("first"))
+    frame["group"] = by_group.group.transform("first")
+
+    trained = frame[frame.weight > 0]
+    if len(trained) < MIN_STARS:
+        dropped = sum((Counter(record["dropped"]) for record in records), Counter[str]())
+        raise StarclockError(
+            f"{data.table}: only {len(trained)} stars can be trained on, and {MIN_STARS} are needed"
+            + "".join(f"; {count} dropped as {reason}" for reason, count in dropped.items())
+        )
+    for name in inputs:
+        if trained[name].count() < MIN_STARS or trained[name].nunique() < 2:
+            raise StarclockError(
+                f"{data.table}: the input {name} needs {MIN_STARS} stars with a value that varies, "
+                f"and {trained[name].count()} have one; is the column named under columns?"
+            )
+    return TrainingSet(frame, inputs, records)
+
+
+def _read(
+    table: KnownAgeTable, reading: Reading, inputs: tuple[str, ...]
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """One table's usable stars. A cut applies only where its value is present."""
+    path = Path(table.table).expanduser()
+    reader = Reader(path, request_of(LithiumClock, reading, Inputs(inputs), intake=KnownAgeIntake))
+    reader.check()
+    if reader.count() > MAX_ROWS:
+        raise StarclockError(f"{path}: a training table may have at most {MAX_ROWS:,} rows")
+    frame = read_whole(reader).to_pandas()
+    frame = frame.astype(dict.fromkeys(["group", "caution", "status"], object))
+
+    is_field_star = (frame.p_member < 0.01) & (frame.age_myr == _FIELD_AGE_MYR)
+    cuts = {
+        "caution": frame.caution.map(
+            lambda text: text.lower() not in ("0", "false"), na_action="ignore"
+        ).eq(True),
+        "liew_out_of_range": frame.liew.notna() & ~frame.liew.between(*LIEW_RANGE),
+        "no_valid_age": ~frame.age_myr.between(0.1, _MAX_AGE_MYR),
+        "too_young": frame.age_myr < table.min_age_myr,
+        "doubtful_member": (frame.p_member <= 0.9) & ~is_field_star,
+    }
+    reason = frame.status.mask(cuts["caution"], "caution")
+    for name, cut in cuts.items():
+        reason = reason.mask(cut & (reason == "ok"), name)
+    dropped = dict(Counter(reason[reason != "ok"]))
+    record = {"name": path.name, "sha256": file_digest(path), "weight": table.weight}
+    return frame[reason == "ok"], record | {"dropped": dropped}

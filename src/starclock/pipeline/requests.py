@@ -1,0 +1,35 @@
+"""What a clock asks of a catalogue."""
+
+from collections.abc import Iterable
+
+from starclock.catalogues.mapping import Request
+from starclock.catalogues.presets import load_preset
+from starclock.catalogues.schema import star_schema
+from starclock.catalogues.settings import Preset
+from starclock.clocks.base import Clock
+from starclock.clocks.registry import CLOCKS
+from starclock.config import Reading
+from starclock.errors import StarclockError
+from starclock.support.declarations import SHARED_FIELDS
+from starclock.support.intake import Inputs, Intake
+
+
+def request_of(
+    clock: type[Clock],
+    reading: Reading,
+    inputs: Inputs = Inputs(),
+    *,
+    intake: type[Intake] | None = None,
+    others: Iterable[str] = (),
+) -> Request:
+    """For a model with these `inputs`. `others` are fields that other models take of the table."""
+    preset = load_preset(reading.table.preset, *(each.intake.quirks for each in CLOCKS.values()))
+    settings, quirks = reading.by_clock[clock.name], preset[clock.intake.quirks]
+    taken = (intake or clock.intake)(inputs, settings, quirks)
+    schema = star_schema(taken, clock.results)
+    numbers = {name for name, field in SHARED_FIELDS.items() if not field.is_text} - {"age_myr"}
+    for name in {*star_schema(clock.intake(), clock.results).names, "caution"} - numbers:
+        if name in inputs.names:
+            raise StarclockError(f"a model's input cannot be named {name}; map it under columns")
+    foreign = {*SHARED_FIELDS, *others}.union(*(each.intake().names for each in CLOCKS.values()))
+    return Request(reading.table, preset[Preset], taken, schema, foreign)

@@ -1,0 +1,73 @@
+"""Canonical stars in, one output row for each out: where tables meet a clock."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from starclock.catalogues.cells import nullable, to_bool, to_floats
+from starclock.catalogues.row_files import RowFiles
+from starclock.catalogues.schema import assemble, encode, star_schema
+from starclock.catalogues.statuses import is_ok, with_faults
+from starclock.clocks.base import Clock, LikelihoodClock
+from starclock.inference.settings import KINDS, AgeRange
+from starclock.support.intake import Arrays, Values
+
+_ROWS_WITH_POSTERIORS = 8000
+
+
+def values_of(table: pa.Table, names: Iterable[str]) -> Values:
+    """Those of the numbers and flags `names` that a table of canonical stars has."""
+    columns = ((name, table[name]) for name in names if name in table.column_names)
+    return Values(
+        len(table), {n: (to_bool if c.type == pa.bool_() else to_floats)(c) for n, c in columns}
+    )
+
+
+def result_columns(results: Arrays, dated: np.ndarray) -> dict[str, Any]:
+    """A clock's results in Arrow, empty where not `dated`. A matrix has only the dated rows."""
+    columns = {}
+    for name, values in results.items():
+        if name == "kind":
+            columns[name] = encode(values * dated, KINDS, ~dated)
+        elif values.ndim == 2:
+            offsets = np.cumulative_sum(dated * values.shape[1], dtype="i4", include_initial=True)
+            columns[name] = pa.ListArray.from_arrays(offsets, values.ravel(), mask=pa.array(~dated))
+        else:
+            is_float = values.dtype.kind == "f"
+            columns[name] = (
+                nullable(np.asarray(values, "f4"), dated) if is_float else pa.array(values)
+            )
+    return columns
+
+
+def date_stars(batches: Iterable[pa.Table], clock: Clock) -> Iterator[pa.Table]:
+    """One output row for each canonical star."""
+    intake = clock.taken
+    schema = star_schema(intake, clock.results)
+    dropped = {field.name for field in intake.fields if field.kept == "until_dated"}
+    for batch in batches:
+        step = _ROWS_WITH_POSTERIORS if clock.ages.store_posteriors else len(batch) + 1
+        for table in (batch.slice(start, step) for start in range(0, max(len(batch), 1), step)):
+            usable = is_ok(table)
+            results, faults = clock.date(values_of(table, intake.names), usable)
+            columns = {name: table[name] for name in table.column_names if name not in dropped}
+            columns["status"] = with_faults(table, faults)
+            dated = usable & ~np.any(list(faults.values()), axis=0)
+            yield assemble(schema, columns | result_columns(results, dated))
+
+
+def with_p_coeval(
+    stars: Iterable[pa.Table], paths: list[Path], first_row: int
+) -> Iterator[pa.Table]:
+    """Add the column that `date_groups` found to `stars`, which begin at `first_row`."""
+    for table, found in RowFiles(*paths).beside(stars, first_row):
+        yield table.append_column("p_coeval", found["p_coeval"])
+
+
+def provenance_of(clock: Clock, settings: AgeRange | None = None) -> dict[str, Any]:
+    """What an output records of how it was dated: the clock, and `settings` or its own."""
+    has_prior = isinstance(clock, LikelihoodClock)
+    return clock.provenance() | ((settings or clock.ages).provenance() if has_prior else {})

@@ -1,0 +1,96 @@
+"""`results/report.html`: one self-contained page, whose size does not depend on the catalogues'."""
+
+import base64
+import io
+import json
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from starclock.catalogues.parquet import parts_of, read_provenance
+from starclock.catalogues.statuses import ROW_STATUSES
+from starclock.clocks.base import Clock
+from starclock.clocks.columns import GROUP_STATUSES
+from starclock.clocks.mass.attribution import by_source
+from starclock.report.age_text import describe_age, myr
+from starclock.report.plots import save_to
+from starclock.report.plots.diagrams import model_figure
+from starclock.report.plots.survey import ages_figure, groups_figure, plane_figure
+from starclock.report.tally import GroupTally, StarTally
+from starclock.support.files import atomic
+from starclock.support.folders import written_to
+from starclock.support.installation import VERSION
+
+
+def _image(source: Figure | Path) -> str:
+    if isinstance(source, Path):
+        data = source.read_bytes()
+    else:
+        save_to(source, buffer := io.BytesIO(), "png", dpi=120)
+        data = buffer.getvalue()
+    return f"data:image/png;base64,{base64.b64encode(data).decode()}"
+
+
+def stars_section(dataset: Path, clock: type[Clock], model: Any) -> dict[str, Any]:
+    """What the page shows of one clock's results for a catalogue."""
+    stars, figures = StarTally.stored_in(parts := parts_of(dataset), clock.diagram), []
+    if stars.ages.any():
+        figures += [plane_figure(stars, model, clock.diagram)] if clock.diagram else []
+        figures.append(ages_figure(stars))
+    return {
+        "clock": clock,
+        "path": dataset,
+        "about": read_provenance(parts[0]),
+        "stars": stars,
+        "statuses": ROW_STATUSES | clock.intake().statuses,
+        "shares": by_source({n: total / stars.dated for n, total in stars.shap.items() if total}),
+        "images": list(map(_image, figures)),
+    }
+
+
+def groups_section(path: Path) -> dict[str, Any]:
+    """What the page shows of a catalogue's groups."""
+    tally = GroupTally(path)
+    has_ages = any(row["kind"] for row in tally.largest)
+    return {
+        "path": path,
+        "tally": tally,
+        "image": has_ages and _image(groups_figure(tally.largest)),
+    }
+
+
+def model_section(
+    name: str, clock: type[Clock], model: Any, validation: Path | None
+) -> dict[str, Any]:
+    """What the page shows of one model, with its validation if this run made one."""
+    figures: list[Figure | Path] = [model_figure(model, clock.diagram)] if clock.diagram else []
+    scores = model.provenance.get("held_out")
+    rows = {"benchmark": {"model": scores}} if scores else {}
+    if validation:
+        figures += [path for path in written_to(validation) if path.suffix == ".png"]
+        rows = json.loads((validation / "scores.json").read_text()).get("groups")
+    images = list(map(_image, figures))
+    return {
+        "name": name,
+        "product": clock.product,
+        "model": model,
+        "images": images,
+        "scores": rows,
+    }
+
+
+def write_report(
+    path: Path, catalogues: list[dict[str, Any]], models: list[dict[str, Any]]
+) -> None:
+    """Write the page."""
+    pages = Environment(
+        loader=PackageLoader("starclock.report", "."), autoescape=True, undefined=StrictUndefined
+    )
+    pages.filters |= {"count": "{:,}".format, "age": describe_age, "myr": myr}
+    text = pages.get_template("page.html").render(
+        version=VERSION, catalogues=catalogues, models=models, group_statuses=GROUP_STATUSES
+    )
+    with atomic(path) as partial:
+        partial.write_text(text, "utf-8")

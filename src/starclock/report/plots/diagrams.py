@@ -1,0 +1,116 @@
+"""Figures of posteriors, of stars on their isochrone, and of a model."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, NullFormatter
+lazy import pandas as pd
+
+from starclock.clocks.base import Diagram
+from starclock.report.age_text import describe_age, myr
+from starclock.report.plots import BLUE, GREY, TEFF_LABEL, fix_margins, literal, new_figure
+
+ISOCHRONES_MYR = (2, 10, 15, 20, 30, 50, 100, 200, 500, 1000, 5000)
+
+
+def age_axis(axes: Axes, which: str = "x") -> None:
+    """Make an axis logarithmic in Myr, with plain numbers."""
+    axes.set(**{f"{which}scale": "log"})
+    axis = getattr(axes, f"{which}axis")
+    axis.set_major_formatter(FuncFormatter(lambda age, _: f"{age:g}"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def teff_axis(axes: Axes, diagram: Diagram) -> np.ndarray:
+    """Label the axes of a diagram. Returns the temperatures to draw its sequences at."""
+    cool, hot = diagram.teff_range
+    axes.set(xlabel=TEFF_LABEL, ylabel=diagram.label, xlim=(hot + 60, cool - 60))
+    return np.arange(cool, hot + 1, 10)
+
+
+def posterior_figure(name: str, row: dict[str, Any], log_age: np.ndarray) -> Figure:
+    """The posterior of an output row, with its interval or limit shaded and its median dashed."""
+    figure = new_figure()
+    (axes,) = figure.axes
+    age, density = 10 ** (log_age - 6), np.asarray(row["posterior"])
+    axes.plot(age, density, color=BLUE)
+    if row["kind"] != "unconstrained":
+        inside = (age >= (row["age_myr_lo"] or 0)) & (age <= (row["age_myr_hi"] or np.inf))
+        label = "68%" if row["kind"] == "peak" else "95%"
+        axes.fill_between(age, density, where=inside, color=BLUE, alpha=0.25, lw=0, label=label)
+    median = 10 ** (row["log_age_p50"] - 6)
+    axes.axvline(median, 0, 0.86, color=GREY, ls="--", lw=1, label=f"median {myr(median)} Myr")
+
+    seen = age[density > 1e-3 * density.max()]
+    low, high = max(seen[0] / 1.5, age[0]), min(seen[-1] * 1.5, age[-1])
+    age_axis(axes)
+    if high / low < 100:
+        steps = [1, 1.5, 2, 3, 4, 5, 7] if high / low < 10 else [1, 2, 5]
+        axes.set_xticks(np.outer(10.0 ** np.arange(5), steps).ravel())
+    axes.set(xlabel="Age (Myr)", ylabel="Probability per dex", xlim=(low, high))
+    axes.set_ylim(0, 1.25 * density.max())
+    axes.set_title(f"{literal(name)}: {describe_age(row)}", fontsize=10)
+    axes.legend(frameon=False, loc="upper left", ncols=2, fontsize=9)
+    return figure
+
+
+def isochrone_figure(
+    name: str, row: dict[str, Any], stars: pd.DataFrame, model: Any, diagram: Diagram
+) -> Figure:
+    """A group's stars on its best isochrone, coloured by `p_coeval`, with limits as arrows."""
+    figure = new_figure(size=(6.2, 4.2))
+    (axes,) = figure.axes
+    teff = teff_axis(axes, diagram)
+    best = row["age_myr"] or 10 ** (row["log_age_p50"] - 6)
+    mean, scatter = model.predict(teff, np.log10(best) + 6)
+    axes.plot(teff, mean, color="black", lw=1.2, label=f"{myr(best)} Myr")
+    axes.fill_between(
+        teff, mean - scatter, mean + scatter, color="0.88", lw=0, label="intrinsic scatter"
+    )
+    label = "68% bounds" if row["kind"] == "peak" else "95% limit"
+    for bound in filter(None, (row["age_myr_lo"], row["age_myr_hi"])):
+        curve = model.predict(teff, np.log10(bound) + 6)[0]
+        axes.plot(teff, curve, color=GREY, ls="--", lw=0.8, label=label)
+        label = ""
+
+    colours: dict[str, Any] = {"cmap": "viridis_r", "norm": Normalize(0, 1), "zorder": 3}
+    names = ["teff", diagram.field, f"{diagram.field}_err", "p_coeval"]
+    is_limit = stars[f"{diagram.field}_is_limit"]
+    x, y, error, chance = stars.loc[~is_limit, names].to_numpy().T
+    axes.errorbar(x, y, error, fmt="none", ecolor=GREY, elinewidth=0.5)
+    dots = axes.scatter(x, y, 16, chance, ec="black", lw=0.3, **colours)
+    if is_limit.any():
+        x, y, _, chance = stars.loc[is_limit, names].to_numpy().T
+        arrow: Any = {"scale_units": "inches", "scale": 7, "width": 0.003, "headwidth": 5}
+        axes.quiver(x, y, 0, -1, chance, **arrow, **colours)
+        axes.scatter(x, y, 25, chance, marker="_", lw=1, **colours)
+    figure.colorbar(dots, label="Probability of sharing the group's age")
+    axes.set_title(f"{literal(name)}: {describe_age(row)}", fontsize=10)
+    axes.legend(frameon=False, loc="upper left", fontsize=9)
+    return figure
+
+
+def model_figure(
+    model: Any, diagram: Diagram, ages_myr: tuple[float, ...] = ISOCHRONES_MYR
+) -> Figure:
+    """A model's isochrones, and its scatter over temperature and age."""
+    figure = fix_margins(new_figure(columns=2, size=(5.4, 4.2)))
+    left, right = figure.axes
+    teff = teff_axis(left, diagram)
+    for age, colour in zip(
+        ages_myr, colormaps["plasma"](np.linspace(0, 0.88, len(ages_myr))), strict=True
+    ):
+        left.plot(teff, model.predict(teff, np.log10(age) + 6)[0], color=colour, label=myr(age))
+    left.legend(frameon=False, title="Age (Myr)", ncols=2, fontsize=8, loc="upper left")
+
+    log_age = model.log_age[::4]
+    scatter = model.predict(teff, log_age[:, None])[1]
+    mesh = right.pcolormesh(teff, 10 ** (log_age - 6), scatter, vmin=0, rasterized=True)
+    figure.colorbar(mesh, label=f"Scatter in {diagram.label}")
+    age_axis(right, "y")
+    right.set(xlabel=TEFF_LABEL, ylabel="Age (Myr)", xlim=diagram.teff_range[::-1])
+    return figure

@@ -1,0 +1,117 @@
+"""The scores of a validation, from its tables of held-out groups and stars."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from starclock.clocks.lithium.model import LithiumModel
+
+BENCHMARK_MYR = (8, 1000)
+"""Groups are scored apart where lithium changes fast enough to date them."""
+AGE_BINS_MYR = (0, 8, 30, 70, 300, 1000, np.inf)
+TEFF_BINS = (2999, 3600, 4200, 4800, 5400, 6000, 6500)
+MODELS = {"model": "", "analytic": "analytic_"}
+"""The prefix of each model's columns."""
+
+
+def is_benchmark(groups: pd.DataFrame) -> pd.Series:
+    """Which groups make the headline score."""
+    return groups.trained_on & groups.age_myr.between(*BENCHMARK_MYR)
+
+
+def group_scores(groups: pd.DataFrame, prefix: str = "") -> dict[str, float]:
+    """Errors (dex) of the posterior medians, and how many 68% intervals hold the known age."""
+
+    def holds(suffix: str) -> int:
+        low, high = (groups[f"{prefix}log_age_p{percent}{suffix}"] for percent in (16, 84))
+        return int(groups.log_age.between(low, high).sum())
+
+    error = groups[f"{prefix}log_age_p50"] - groups.log_age
+    return {
+        "groups": len(groups),
+        "without_an_age": int((~groups[f"{prefix}has_age"]).sum()),
+        "median_error": error.abs().median(),
+        "rms": np.sqrt((error**2).mean()),
+        "bias": error.mean(),
+        "within_0.1_dex": int((error.abs() <= 0.1).sum()),
+        "in_68%_interval": holds(""),
+        "in_statistical_68%_interval": holds("_stat"),
+    }
+
+
+def star_scores(stars: pd.DataFrame, prefix: str = "") -> dict[str, float]:
+    """How often the predicted band holds a detection, and a star's age ranges its known age."""
+    residual, is_limit = stars[f"{prefix}residual"], stars.liew_is_limit
+    scores = {
+        "stars": len(stars),
+        "in_68%_band": (residual[~is_limit].abs() < 1).mean(),
+        "median_error_of_liew": (residual * stars[f"{prefix}sigma"])[~is_limit].abs().median(),
+    }
+    for prior in ("age", "log-age"):
+        p05, p16, p50, p84, p95 = (stars[f"{prefix}p{p:02}_{prior}"] for p in (5, 16, 50, 84, 95))
+        scores |= {
+            f"in_68%_range_{prior}_prior": stars.log_age.between(p16, p84).mean(),
+            f"in_90%_range_{prior}_prior": stars.log_age.between(p05, p95).mean(),
+            f"median_error_{prior}_prior": (p50 - stars.log_age).abs().median(),
+            f"median_68%_width_{prior}_prior": (p84 - p16).median(),
+        }
+    return scores
+
+
+def all_scores(
+    groups: pd.DataFrame, stars: pd.DataFrame, inputs: tuple[str, ...]
+) -> dict[str, Any]:
+    """Every score, for the model and for `analytic` on the same stars."""
+    benchmark = is_benchmark(groups)
+    subsets = {
+        "benchmark": groups[benchmark],
+        "benchmark_in_analytic_fit": groups[benchmark & groups.in_analytic_fit],
+        "benchmark_not_in_analytic_fit": groups[benchmark & ~groups.in_analytic_fit],
+        "other": groups[~benchmark],
+    }
+    stars = stars[stars.weight > 0]
+
+    def both(score: Any, rows: pd.DataFrame) -> dict[str, Any]:
+        return {name: score(rows, prefix) for name, prefix in MODELS.items()}
+
+    def binned(values: pd.Series, edges: tuple[float, ...]) -> dict[str, Any]:
+        bins = stars.groupby(pd.cut(values, edges), observed=True)
+        return {f"{b.left:g} to {b.right:g}": both(star_scores, rows) for b, rows in bins}
+
+    having = {name: stars[stars[name].notna()] for name in inputs}
+    return {
+        "groups": {name: both(group_scores, rows) for name, rows in subsets.items() if len(rows)},
+        "stars": both(star_scores, stars),
+        "stars_by_age_myr": binned(stars.age_myr, AGE_BINS_MYR),
+        "stars_by_teff": binned(stars.teff, TEFF_BINS),
+        "inputs": {
+            name: {"with": star_scores(rows), "without": star_scores(rows, f"without_{name}_")}
+            for name, rows in having.items()
+        },
+    }
+
+
+def against_published(model: LithiumModel, path: Path) -> dict[str, float]:
+    """How a model differs from points of the published network's grid."""
+    points = pd.read_csv(path)
+    mean, scatter = model.predict(points.TEFF.to_numpy(), points.LOGAGE.to_numpy())
+    theirs = np.hypot(points.PRED_DISP, points.PRED_LIEW_STD)
+    return {
+        "points": len(points),
+        "median_difference_of_mean": float(np.median(np.abs(mean - points.PRED_LIEW))),
+        "rms_difference_in_their_sigmas": float(
+            np.sqrt(np.mean(((mean - points.PRED_LIEW) / theirs) ** 2))
+        ),
+        "median_ratio_of_scatter": float(np.median(scatter / theirs)),
+    }
+
+
+def rounded(value: Any) -> Any:
+    """Scores as plain JSON values."""
+    if isinstance(value, dict):
+        return {key: rounded(item) for key, item in value.items()}
+    return (
+        value if isinstance(value, int) else round(float(value), 4) if np.isfinite(value) else None
+    )

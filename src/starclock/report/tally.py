@@ -1,0 +1,124 @@
+"""Counts and histograms of results. Each shard stores its own, so nothing reads its rows again."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from starclock.catalogues.cells import to_bool, to_floats
+from starclock.catalogues.parquet import read_parquet, write_parquet
+from starclock.catalogues.statuses import counting, decode, is_ok
+from starclock.clocks.base import Diagram
+from starclock.clocks.columns import GROUP_RESULTS
+from starclock.inference.settings import KINDS, LOG_AGE_RANGE
+
+_EXAMPLES, _GROUPS_SHOWN = 3, 40
+_KEY = "starclock_tally"
+
+
+def _bins(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Each value's bin among equal ones; those beyond the ends go in the last."""
+    start, step = np.float32(edges[0]), np.float32(edges[1] - edges[0])
+    return np.clip((values - start) / step, 0, len(edges) - 2).astype(np.int32)
+
+
+class StarTally:
+    """Of the output rows of a clock with this `diagram`."""
+
+    age_edges = np.linspace(*LOG_AGE_RANGE, 42)
+
+    def __init__(self, diagram: Diagram | None) -> None:
+        self.diagram = diagram
+        self.statuses: Counter[str] = Counter()
+        self.flags: Counter[str] = Counter()
+        self.examples: dict[str, list[str]] = {}
+        """The first few ids with each status."""
+        self.plane = np.zeros((70, 60), int)
+        """Stars by Teff and by the field of the diagram."""
+        self.ages = np.zeros((len(KINDS), len(self.age_edges) - 1), int)
+        """Median ages by kind."""
+        self.shap: Counter[str] = Counter()
+        """The sum of the sizes of each feature's normalised SHAP values."""
+
+    @classmethod
+    def stored_in(cls, parts: list[Path], diagram: Diagram | None = None) -> StarTally:
+        """The sum of the tallies of files that `write_tallied` wrote."""
+        tally = cls(diagram)
+        for part in parts:
+            stored = json.loads(pq.read_metadata(part).metadata[_KEY.encode()])
+            for name in ("statuses", "flags", "shap"):
+                getattr(tally, name).update(stored[name])
+            for status, ids in stored["examples"].items():
+                tally.examples[status] = (tally.examples.get(status, []) + ids)[:_EXAMPLES]
+            tally.plane += stored["plane"]
+            tally.ages += stored["ages"]
+        return tally
+
+    @property
+    def dated(self) -> int:
+        """The number of stars with an age or a limit."""
+        return self.statuses["ok"]
+
+    def add(self, table: pa.Table) -> pa.Table:
+        """Tally a batch whose statuses are already counted, and pass it on."""
+        status, words = decode(table["status"])
+        for code, name in enumerate(words):
+            ids = self.examples.setdefault(name, [])
+            if len(ids) < min(_EXAMPLES, self.statuses[name]):
+                rows = np.flatnonzero(status == code)[: _EXAMPLES - len(ids)]
+                ids += table["id"].take(rows).to_pylist()
+        dated = is_ok(table)
+        for name in table.column_names:
+            if table[name].type == pa.bool_() and table.field(name).metadata:
+                self.flags[name] += int(np.count_nonzero(to_bool(table[name]) & dated))
+            elif name.startswith("shap_norm_"):
+                total = pc.sum(pc.abs(table[name])).as_py()
+                self.shap[name.removeprefix("shap_norm_")] += total or 0
+        if self.diagram:
+            teff, values = (to_floats(table[name])[dated] for name in ("teff", self.diagram.field))
+            _count(self.plane, *map(_bins, (teff, values), edges_of(self.diagram)))
+        age = to_floats(table["log_age_p50"])
+        known = ~np.isnan(age)
+        _count(self.ages, decode(table["kind"])[0][known], _bins(age[known], self.age_edges))
+        return table
+
+
+def edges_of(diagram: Diagram) -> tuple[np.ndarray, np.ndarray]:
+    """Of the bins of `StarTally.plane`."""
+    return np.linspace(*diagram.teff_range, 71), np.linspace(*diagram.limits, 61)
+
+
+def write_tallied(
+    path: Path, tables: Iterable[pa.Table], provenance: dict[str, Any], diagram: Diagram | None
+) -> None:
+    """`write_parquet`, with a `StarTally` in the footer."""
+    tally = StarTally(diagram)
+    write_parquet(
+        path,
+        map(tally.add, counting(tables, tally.statuses)),
+        provenance,
+        lambda: {_KEY: json.dumps(vars(tally), default=np.ndarray.tolist, separators=(",", ":"))},
+    )
+
+
+def _count(counts: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> None:
+    cells = rows * counts.shape[1] + columns
+    counts += np.bincount(cells, minlength=counts.size).reshape(counts.shape)
+
+
+class GroupTally:
+    """Of the groups in a Parquet file."""
+
+    def __init__(self, path: Path) -> None:
+        self.statuses: Counter[str] = Counter()
+        columns, kept = ["group", "status", *(column.name for column in GROUP_RESULTS[:-1])], []
+        for table in counting(read_parquet(path, columns), self.statuses):
+            kept += table.sort_by([("n_stars", "descending")])[:_GROUPS_SHOWN].to_pylist()
+            kept = sorted(kept, key=lambda row: -row["n_stars"])[:_GROUPS_SHOWN]
+        self.largest = [row for row in kept if row["n_stars"]]

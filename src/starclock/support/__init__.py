@@ -1,0 +1,1 @@
+"""What every layer uses: files, settings, declarations and the start of a process."""

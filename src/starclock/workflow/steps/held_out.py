@@ -1,0 +1,71 @@
+"""The step that scores a lithium model on its held-out folds."""
+
+import json
+import logging
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from starclock.catalogues.export import as_spreadsheet_text
+from starclock.clocks.lithium.model import load_model
+from starclock.learning.folds import settings_errors
+from starclock.pipeline.known_ages import group_key, literature
+from starclock.report import scores
+from starclock.report.plots import held_out, save
+from starclock.support.folders import refill
+from starclock.workflow.steps.network import read_frames
+
+log = logging.getLogger("starclock")
+
+
+def report(
+    model: Path,
+    groups: list[Path],
+    stars: list[Path],
+    trials: list[Path],
+    folder: Path,
+    aliases: dict[str, str],
+    searched: list[dict[str, Any]],
+    published_points: Path | None,
+) -> None:
+    """Write a validation's tables, scores and held_out."""
+    final, by_group, by_star = (
+        load_model(model),
+        read_frames(groups).sort_values("log_age"),
+        read_frames(stars),
+    )
+    keys = by_group.group.map(lambda name: group_key(name, aliases))
+    by_group["in_analytic_fit"] = keys.isin(
+        [group_key(n, aliases) for n in literature()["analytic_fit"]]
+    )
+    paper = {
+        group_key(name, aliases): age for name, age in literature()["paper_median_myr"].items()
+    }
+    by_group["paper_median_myr"] = keys.map(paper)
+    found = scores.all_scores(by_group, by_star, final.inputs)
+    if published_points:
+        found["published_points"] = scores.against_published(final, published_points)
+    errors = settings_errors(read_frames(trials))
+    chosen = by_group.groupby("candidate").fold.nunique()
+    tried = pd.DataFrame(searched).assign(mean_error_dex=errors, folds_that_chose_it=chosen)
+
+    with refill(folder) as fresh:
+        (fresh / "scores.json").write_text(json.dumps(scores.rounded(found), indent=2) + "\n")
+        by_star.to_parquet(fresh / "stars.parquet", index=False)
+        tried.fillna({"folds_that_chose_it": 0}).to_csv(
+            fresh / "search.csv", index_label="candidate"
+        )
+        names = as_spreadsheet_text(pa.array(by_group.group.tolist(), pa.string())).to_pylist()
+        by_group.assign(group=names).to_csv(fresh / "groups.csv", index=False, float_format="%.4f")
+        trained_on = by_star[by_star.weight > 0]
+        save(held_out.ages_figure(by_group), fresh / "ages.png")
+        save(held_out.calibration_figure(trained_on), fresh / "calibration.png")
+        save(held_out.residuals_figure(trained_on), fresh / "residuals.png")
+        save(held_out.difference_figure(final), fresh / "difference.png")
+    log.info(
+        "%s: held-out groups: %s",
+        folder,
+        scores.rounded(next(iter(found["groups"].values()))["model"]),
+    )

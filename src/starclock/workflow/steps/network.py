@@ -1,0 +1,177 @@
+"""The steps that make a lithium model: search, held-out folds, training and the grid."""
+
+import logging
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+import pandas as pd
+
+from starclock.clocks.lithium import cross_validation, training
+from starclock.clocks.lithium.model import analytic_model, load_model
+from starclock.clocks.lithium.settings import GridSettings
+from starclock.config import Model
+from starclock.learning.folds import assign_folds, fit_systematic, settings_errors
+from starclock.learning.settings import TrainSettings
+from starclock.learning.weights import load_networks, save_networks
+from starclock.pipeline.known_ages import read_training_set
+from starclock.report import scores
+from starclock.support.files import atomic, remove_own
+from starclock.support.installation import VERSION
+from starclock.workflow.fingerprints import fingerprint
+from starclock.workflow.shards import digest
+
+log = logging.getLogger("starclock")
+
+
+def _write(frame: pd.DataFrame, path: Path) -> None:
+    with atomic(path) as partial:
+        frame.to_parquet(partial, index=False)
+
+
+def read_frames(paths: list[Path]) -> pd.DataFrame:
+    return pd.concat(map(pd.read_parquet, paths), ignore_index=True)
+
+
+def _best(trials: pd.DataFrame) -> int:
+    errors = settings_errors(trials)
+    return int(errors.idxmin()) if len(errors) else 0
+
+
+def search(
+    trials: Path,
+    data: dict[str, Any],
+    folds: int,
+    settings: TrainSettings,
+    candidate: int,
+    pairs: list[tuple[int, int]],
+) -> None:
+    """Try one candidate's settings with each of some pairs of folds held out."""
+    stars = read_training_set(Model.parse(data))
+    fold = assign_folds(stars.known.group, stars.known.log_age, stars.known.weight, folds)
+    tried = (
+        cross_validation.try_settings(stars.known, fold, stars.datable, settings, pair)
+        for pair in pairs
+    )
+    _write(pd.concat(tried).assign(candidate=candidate), trials)
+
+
+def hold_out(
+    trials: list[Path],
+    groups: Path,
+    stars: Path,
+    data: dict[str, Any],
+    folds: int,
+    candidates: list[TrainSettings],
+    fold: int,
+) -> None:
+    """Date one fold with settings, weights and a systematic error that owe nothing to it."""
+    inner = read_frames(trials).query(f"serves == {fold}")
+    candidate = _best(inner)
+    settings = candidates[candidate]
+    everything = read_training_set(Model.parse(data))
+    _, log_age, group, weight = everything.known
+    held_out = assign_folds(group, log_age, weight, folds) == fold
+    model = replace(
+        cross_validation.fit_without(everything.known, held_out, settings),
+        systematic=fit_systematic(inner[inner.candidate == candidate]),
+    )
+
+    scored = held_out & everything.datable
+    known, frame = everything.known.take(scored), everything.frame[scored].reset_index(drop=True)
+    models = {"": model, "analytic_": analytic_model()}
+    ours, theirs = (cross_validation.date_groups(each, known) for each in models.values())
+    facts = frame.groupby("number").agg({"group": "first", "age_myr": "median", "feh": "median"})
+    estimates = theirs.filter(regex="^log_age_|has_age").add_prefix("analytic_")
+    _write(
+        pd.concat(
+            [facts.loc[ours.pop("group")].reset_index(drop=True), ours, estimates], axis=1
+        ).assign(fold=fold, candidate=candidate),
+        groups,
+    )
+
+    columns = [
+        "id",
+        "group",
+        "age_myr",
+        "teff",
+        "liew",
+        "liew_err",
+        "liew_is_limit",
+        "feh",
+        "weight",
+    ]
+    parts = [frame[list(dict.fromkeys([*columns, *settings.inputs]))].assign(log_age=known.log_age)]
+    parts += [
+        cross_validation.date_stars(each, known).add_prefix(prefix)
+        for prefix, each in models.items()
+    ]
+    for index, name in enumerate(settings.inputs):
+        hidden = np.where(np.arange(len(settings.inputs)) == index, np.nan, known.stars.extras)
+        without = known._replace(stars=known.stars._replace(extras=hidden))
+        parts.append(cross_validation.date_stars(model, without).add_prefix(f"without_{name}_"))
+    _write(pd.concat(parts, axis=1), stars)
+
+
+def train(
+    network: Path,
+    history: Path,
+    data: dict[str, Any],
+    candidates: list[TrainSettings],
+    trials: list[Path],
+) -> None:
+    """Train with the best of the candidates' settings, and write the weights and the losses."""
+    settings = candidates[_best(read_frames(trials)) if trials else 0]
+    stars = read_training_set(Model.parse(data))
+    for table in stars.tables:
+        log.info("%(name)s: %(stars)d stars; dropped: %(dropped)s", table)
+    log.info("training on the %s", jax.default_backend())
+    checkpoints = network.parent / ".checkpoints"
+    own = checkpoints / digest([fingerprint(__name__), data, settings, stars.tables])
+    ensemble, epochs = training.train(stars.known, settings, progress=True, checkpoints=own)
+    losses = pd.DataFrame(epochs)
+    last = losses.groupby("network").last()
+    log.info("stopped after %s epochs", ", ".join(map(str, last.epoch)))
+    provenance = {
+        "version": VERSION,
+        "tables": stars.tables,
+        "epochs_run": last.epoch.tolist(),
+        "training": asdict(settings),
+    }
+    if settings.anchor or settings.anchor_everywhere:
+        provenance["anchor"] = (
+            "The network is anchored to the analytic model of Jeffries et al. (2023), "
+            f"{'most ' if settings.anchor_everywhere else ''}where the table has no stars, "
+            "and is not independent of it."
+        )
+    save_networks(network, "lithium", ensemble, provenance)
+    with atomic(history) as partial:
+        losses.to_csv(partial, index=False, float_format="%.5f")
+    for folder in [*checkpoints.glob("[0-9a-f]" * 16), checkpoints]:
+        remove_own(folder, r"\d+\.npz")
+
+
+def grid(
+    network: Path, model: Path, settings: GridSettings, credit: str, groups: list[Path]
+) -> None:
+    """Write the MC-dropout grid as a model, with the systematic error of held-out `groups`."""
+    ensemble, provenance = load_networks(network, "lithium")
+    built = training.build_model(
+        ensemble, settings.draws, provenance["training"]["seed"], progress=True
+    )
+    provenance |= {"draws": settings.draws, "credit": credit}
+    if groups:
+        held_out = read_frames(groups)
+        systematic = fit_systematic(held_out)
+        provenance["systematic"] = f"Measured on {held_out.has_age.sum()} held-out groups."
+        benchmark = held_out[scores.is_benchmark(held_out)]
+        if len(benchmark):
+            provenance["held_out"] = scores.rounded(scores.group_scores(benchmark))
+    else:
+        systematic = load_model("ann").systematic
+        provenance["systematic"] = "Not measured for this model; that of the bundled one stands in."
+    whole = replace(built, systematic=systematic, feh_range=settings.feh_range)
+    replace(whole, provenance=provenance).save(model)
+    log.info("%s: grid of %d draws", model, settings.draws)

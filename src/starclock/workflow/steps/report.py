@@ -1,0 +1,54 @@
+"""The steps that show results."""
+
+from collections import deque
+from pathlib import Path
+from typing import Any
+
+from starclock.catalogues.parquet import parts_of, read_all
+from starclock.clocks.registry import CLOCKS
+from starclock.report.page import groups_section, model_section, stars_section, write_report
+from starclock.support.folders import refill
+from starclock.workflow.inputs import clock_of
+lazy from starclock.report.plots.results import ResultPlots
+
+
+def plot(
+    dataset: Path,
+    folder: Path,
+    keys: dict[str, Any],
+    suffix: str,
+    groups: Path | None = None,
+    trained: Path | None = None,
+) -> None:
+    """Plot a catalogue's first groups, or its first stars."""
+    figures = ResultPlots(clock_of(keys, trained))
+    if groups:
+        deque(figures.watch_groups(read_all([groups])), maxlen=0)
+    deque(figures.watch_stars(read_all(parts_of(dataset))), maxlen=0)
+    with refill(folder) as fresh:
+        figures.save(fresh, suffix)
+
+
+def page(
+    report: Path,
+    catalogues: dict[str, tuple[list[tuple[Path, str, str]], Path | None]],
+    models: dict[str, tuple[str, str, Path | None]],
+) -> None:
+    """Write the report.
+
+    A catalogue has its datasets, each with its clock and model, and its groups. A model has its
+    clock, its place and its validation.
+    """
+    loaded = {name: CLOCKS[clock].load(place) for name, (clock, place, _) in models.items()}
+    sections = [
+        {
+            "name": name,
+            "products": [
+                stars_section(p, CLOCKS[clock], loaded.get(m)) for p, clock, m in datasets
+            ],
+            "groups": groups and groups_section(groups),
+        }
+        for name, (datasets, groups) in catalogues.items()
+    ]
+    cards = [model_section(n, CLOCKS[c], loaded[n], folder) for n, (c, _, folder) in models.items()]
+    write_report(report, sections, cards)

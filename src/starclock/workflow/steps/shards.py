@@ -1,0 +1,79 @@
+"""The steps that read and date a catalogue. `trained` is the model's file, if this run made it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from starclock.catalogues.parquet import read_all, read_origin, write_parquet
+from starclock.catalogues.reader import write_matches
+from starclock.catalogues.repeats import without_repeats, write_repeats
+from starclock.catalogues.row_files import RowFiles
+from starclock.clocks.registry import CLOCKS
+from starclock.config import Options
+from starclock.pipeline.members import Census, share_of_groups
+from starclock.pipeline.stars import date_stars, provenance_of, with_p_coeval
+from starclock.report.tally import write_tallied
+from starclock.workflow.inputs import Rows, clock_of
+lazy from starclock.pipeline.groups import date_groups, fields_used
+
+
+def match(stars: Rows, earlier: list[Path], matches: Path) -> None:
+    """Match the join that follows the `earlier` ones, for the whole catalogue."""
+    write_matches(stars.readers, list(map(RowFiles, earlier)), matches)
+
+
+def ingest(stars: Rows, first_row: int, matches: list[Path], canonical: Path) -> None:
+    """Write one shard of canonical stars."""
+    write_parquet(canonical, stars.batches(matches, first_row), stars.origin())
+
+
+def merge(stars: list[Path], clock: str, rule: str, repeats: Path) -> None:
+    """Apply the rule for repeated stars to the whole catalogue."""
+    write_repeats(read_all(stars), rule, CLOCKS[clock].intake().measurement, repeats)
+
+
+def groups(
+    stars: list[Path],
+    groups: Path,
+    p_coeval: Path,
+    keys: dict[str, Any],
+    part: tuple[int, int],
+    repeats: Path | None = None,
+    trained: Path | None = None,
+) -> None:
+    """Date one `part` (its number, of how many) of the groups, from all the shards."""
+    options, clock = Options.parse(keys), clock_of(keys, trained)
+
+    def batches(*columns: str) -> Iterator[pa.Table]:
+        found = read_all(stars, [*Census.COLUMNS, *columns])
+        return without_repeats(found, repeats, 0) if repeats else found
+
+    share = share_of_groups(batches(), *part)
+    found = date_groups(batches("id", *fields_used(clock)), clock, options.groups, p_coeval, share)
+    about = provenance_of(clock, options.groups) | read_origin(stars)
+    about["read"]["repeats"] = options.repeats
+    write_parquet(groups, found, about)
+
+
+def date(
+    stars: Path | Rows,
+    result: Path,
+    keys: dict[str, Any],
+    first_row: int,
+    matches: list[Path],
+    p_coeval: list[Path],
+    repeats: Path | None = None,
+    trained: Path | None = None,
+) -> None:
+    """Date one shard."""
+    if isinstance(stars, Path):
+        batches, origin = read_all([stars]), read_origin([stars])
+    else:
+        batches, origin = stars.batches(matches, first_row), stars.origin()
+    origin["read"]["repeats"] = keys["repeats"]
+    batches = without_repeats(batches, repeats, first_row) if repeats else batches
+    batches = with_p_coeval(batches, p_coeval, first_row) if p_coeval else batches
+    clock = clock_of(keys, trained)
+    write_tallied(result, date_stars(batches, clock), provenance_of(clock) | origin, clock.diagram)
