@@ -5,11 +5,12 @@ python benchmarks/calibration.py
 
 import numpy as np
 
-from starclock.inference.groups import GroupClock
+from starclock.clocks.lithium.likelihood import LithiumLikelihood
 from starclock.clocks.lithium.model import LithiumModel, load_model
-from starclock.inference.stars import StarClock
-from starclock.clocks.lithium.settings import GroupSettings, StarSettings
 from starclock.clocks.lithium.simulation import draw_log_ages, draw_stars
+from starclock.inference.groups import GroupPosteriors
+from starclock.inference.settings import GroupSettings, StarSettings
+from starclock.inference.stars import StarPosteriors
 
 YOUNG, OLD, FIELD = np.log10([2e7, 2e9, 4e9])
 CASES = {
@@ -25,14 +26,18 @@ CASES = {
 def stars(model: LithiumModel, rng: np.random.Generator) -> None:
     for prior in ("age", "log-age"):
         log_age = draw_log_ages(prior, 100_000, rng)
-        found = StarClock(model, StarSettings(prior=prior)).date(draw_stars(model, log_age, rng))
+        found = StarPosteriors(LithiumLikelihood(model), StarSettings(prior=prior)).date(
+            draw_stars(model, log_age, rng)
+        )
         below = log_age < found.summary.quantiles
         inner, outer = np.mean(below[3] ^ below[1]), np.mean(below[4] ^ below[0])
         print(f"  stars, {prior} prior: the 68% and 90% ranges hold {inner:.1%} and {outer:.1%}")
 
 
 def groups(model: LithiumModel, rng: np.random.Generator) -> None:
-    mixture, product = GroupClock(model), GroupClock(model, GroupSettings(group_method="product"))
+    likelihood = LithiumLikelihood(model)
+    mixture = GroupPosteriors(likelihood)
+    product = GroupPosteriors(likelihood, GroupSettings(group_method="product"))
     for name, (size, log_age, others, other_age) in CASES.items():
         drawn = draw_stars(
             model, np.tile(np.where(np.arange(size) < others, other_age, log_age), 200), rng

@@ -6,6 +6,13 @@ from collections.abc import Callable
 
 import numpy as np
 
+if sys.argv[1] == "starclock":
+    from starclock.clocks.mass.correction import Correction
+    from starclock.clocks.mass.forest import Features, grow
+    from starclock.clocks.mass.settings import ForestSettings
+else:
+    import prfr
+
 TREES = 250
 who, task_path, result_path = sys.argv[1:]
 task = dict(np.load(task_path))
@@ -15,10 +22,6 @@ training, validation, test = (
 
 
 def starclock_steps() -> list[Callable]:
-    from starclock.clocks.mass.correction import Calibration
-    from starclock.clocks.mass.forest import Features, grow
-    from starclock.clocks.mass.settings import ForestSettings
-
     def features(stars: dict) -> Features:
         return Features(stars["values"], stars["errors"])
 
@@ -29,7 +32,7 @@ def starclock_steps() -> list[Callable]:
         ),
         lambda f: (
             f,
-            Calibration.fit(
+            Correction.fit(
                 f.samples(features(validation)), validation["values"], validation["mass"]
             ),
         ),
@@ -39,8 +42,6 @@ def starclock_steps() -> list[Callable]:
 
 def prfr_steps() -> list[Callable]:
     """With the single scale factor that its paper describes."""
-    import prfr
-
     model = prfr.ProbabilisticRandomForestRegressor(n_estimators=TREES, n_jobs=1)
 
     def calibrate(_: object) -> None:

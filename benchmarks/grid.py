@@ -11,15 +11,13 @@ import time
 import jax
 import jax.numpy as jnp
 import numpy as np
-from flax import nnx
 from timing import best_seconds, pin_to_one_core
 
-from starclock.clocks.lithium.examples import Calibration
-from starclock.learning.grid import build_grid
 from starclock.clocks.lithium.model import SURFACES, analytic_model
-from starclock.clocks.lithium.settings import GridSettings, TrainSettings
+from starclock.clocks.lithium.settings import GridSettings
 from starclock.clocks.lithium.simulation import draw_log_ages, draw_stars
-from starclock.learning.training import train
+from starclock.clocks.lithium.training import KnownAges, build_model, train
+from starclock.learning.settings import TrainSettings
 
 NODES = 256
 
@@ -31,7 +29,7 @@ def main() -> None:
     log_age = draw_log_ages("log-age", 3400, rng)
 
     start = clock()
-    known = Calibration.of(draw_stars(analytic_model(), log_age, rng), log_age)
+    known = KnownAges.of(draw_stars(analytic_model(), log_age, rng), log_age)
     trained, history = train(known, TrainSettings())
     epochs = len(history)
     print(
@@ -39,13 +37,13 @@ def main() -> None:
     )
 
     start = clock()
-    model = build_grid(trained, draws, seed=0)
+    model = build_model(trained, draws, seed=0)
     ours = clock() - start
 
     rows, columns = (rng.integers(size, size=NODES) for size in model.mean.shape)
     points = jnp.stack([model.teff[rows], model.log_age[columns]], axis=1)
-    graph, weights = nnx.split(trained.networks[0])
-    one_draw = jax.jit(lambda weights, key: jnp.stack(nnx.merge(graph, weights)(points, key)[:2]))
+    network, (weights,), _ = trained
+    one_draw = jax.jit(lambda weights, key: jnp.stack(network.predict(weights, points, key)[:2]))
     keys = list(jax.random.split(jax.random.key(1), draws))
 
     def recipe() -> np.ndarray:

@@ -16,8 +16,11 @@ OURS = """
 from pathlib import Path
 from starclock.catalogues.parquet import write_parquet
 from starclock.catalogues.reader import Reader
-from starclock.catalogues.settings import ReadSettings
-write_parquet(Path("ours.parquet"), Reader(Path("wide.fits"), ReadSettings()).batches(), {})
+from starclock.clocks.registry import CLOCKS
+from starclock.config import Options
+from starclock.pipeline.requests import request_of
+request = request_of(CLOCKS["lithium"], Options.parse({}).reading)
+write_parquet(Path("ours.parquet"), Reader(Path("wide.fits"), request).batches(), {})
 """
 LIBRARIES = """
 import pyarrow as pa, pyarrow.parquet as pq

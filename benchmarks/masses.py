@@ -18,10 +18,10 @@ from timing import pin_to_one_core, run
 
 from starclock import estimate_masses, fit_masses
 from starclock.clocks.mass.disk import draw_disk
-from starclock.stellar_models.mist import load_isochrones
 from starclock.clocks.mass.samples import mode, share_below
 from starclock.clocks.mass.settings import DiskSettings, ForestSettings
 from starclock.clocks.mass.training import TEST, split
+from starclock.stellar_models.mist import load_isochrones
 
 WORKER = Path(__file__).with_name("forest_worker.py")
 TABLES = {

@@ -2,8 +2,10 @@
 
     python benchmarks/stars.py [--eagles PATH/eagles.py] [--kernel-only]
 
-With --kernel-only this needs only NumPy and JAX. On a GPU the kernel's times are wall-clock.
+With --kernel-only this needs only the numerical core. On a GPU the kernel's times are wall-clock.
 """
+
+__lazy_modules__ = ["pyarrow", "pyarrow.parquet"]
 
 import argparse
 import runpy
@@ -15,13 +17,17 @@ from tempfile import TemporaryDirectory
 
 import jax
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 from baseline import NumpyClock
 from timing import best_seconds, pin_to_one_core, simulated_stars, starclock
 
-from starclock.clocks.lithium.model import KNOTS, Extra, analytic_model, load_model
-from starclock.inference.stars import StarClock
-from starclock.clocks.lithium.settings import StarSettings
+from starclock.clocks.lithium.likelihood import LithiumLikelihood
+from starclock.clocks.lithium.model import analytic_model, load_model
 from starclock.clocks.lithium.stars import Stars
+from starclock.inference.settings import StarSettings
+from starclock.inference.stars import StarPosteriors
+from starclock.learning.extras import KNOTS, Extra
 
 
 def eagles_seconds(script: Path, stars: Stars) -> float:
@@ -33,9 +39,6 @@ def eagles_seconds(script: Path, stars: Stars) -> float:
 
 def command_seconds(stars: Stars, model: str) -> float:
     """Time per star of `starclock ages`, Parquet to Parquet, less that of a run on 20,000."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     ids = pa.array(np.arange(len(stars.teff)) + 4 * 10**18)
     measured = {name: getattr(stars, name).astype(float) for name in ("teff", "liew", "liew_err")}
     table, seconds = pa.table({"id": ids, **measured}), []
@@ -65,7 +68,7 @@ def main() -> None:
         times["EAGLES v1"] = eagles_seconds(arguments.eagles, sample.take(slice(100)))
     for name in ("analytic", "ann"):
         model = load_model(name)
-        clock = StarClock(model, StarSettings(prior="log-age"))
+        clock = StarPosteriors(LithiumLikelihood(model), StarSettings(prior="log-age"))
         stars = simulated_stars(model, arguments.stars)
         some = stars.take(slice(max(arguments.stars // 8, 1)))
         cases = {
@@ -80,7 +83,9 @@ def main() -> None:
             extra = Extra(
                 "x", np.arange(KNOTS), np.stack([model.mean / 10] * KNOTS), 0 * model.mean
             )
-            clock = StarClock(replace(model, extras=(extra,)), clock.settings)
+            clock = StarPosteriors(
+                LithiumLikelihood(replace(model, extras=(extra,))), clock.settings
+            )
             these = Stars.of(*some[:3], extras=some.liew_err[:, None] / 6)
             seconds = best_seconds(partial(clock.date, these), 7, timer)
             times["kernel, ann, an extra input"] = seconds / len(these.teff)

@@ -1,6 +1,6 @@
 """Write resources/mist.npz from a table of MIST v1.2: python scripts/thin_isochrones.py TABLE
 
-The Parquet table has the columns feh, log_age, eep and those of `isochrones.QUANTITIES`.
+The Parquet table has the columns feh, log_age, eep and those of `mist.QUANTITIES`.
 MIST: Choi et al. 2016, ApJ 823, 102; Dotter 2016, ApJS 222, 8.
 """
 

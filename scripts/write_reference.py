@@ -9,9 +9,21 @@ import yaml
 
 from starclock.catalogues import schema
 from starclock.catalogues.parquet import describe
-from starclock.catalogues.settings import Join, Preset, ReadSettings
-from starclock.catalogues.statuses import ADVICE, GROUP_STATUSES, STATUSES
-from starclock.config import Catalogue, Config, DiskSimulation, MassModelSettings, Model, Simulation
+from starclock.catalogues.settings import Join, Preset
+from starclock.catalogues.statuses import ROW_STATUSES
+from starclock.clocks.columns import GROUP_STATUSES
+from starclock.clocks.registry import CLOCKS
+from starclock.config import (
+    CatalogueFiles,
+    DiskSimulation,
+    ModelKind,
+    Options,
+    Reading,
+    Simulation,
+    TopLevel,
+)
+from starclock.pipeline.groups import GROUPS
+from starclock.support.declarations import Status
 
 ROOT = Path(__file__).parents[1]
 NOTE = "<!-- Written by scripts/write_reference.py. -->\n"
@@ -22,18 +34,16 @@ def table(title: str, header: list[str], rows: Iterable[Iterable[str]]) -> str:
     return f"\n## {title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
-def keys(title: str, kind: type, without: type | None = None) -> str:
-    left_out = {field.name for field in fields(without)} if without else set()
-    rows = []
-    for field in sorted(fields(kind), key=lambda field: field.name not in ("path", "table")):
+def keys(title: str, *kinds: type) -> str:
+    rows, every = [], [*fields(kind) for kind in kinds]
+    for field in sorted(every, key=lambda field: field.name not in ("path", "table", "kind")):
         if field.default is MISSING:
             default = "required" if field.default_factory is MISSING else ""
         elif field.default in (None, (), ""):
             default = ""
         else:
             default = f"`{yaml.safe_dump([field.default], default_flow_style=True).strip()[1:-1]}`"
-        if field.name not in left_out:
-            rows.append([f"`{field.name}`", default, field.metadata["description"]])
+        rows.append([f"`{field.name}`", default, field.metadata["description"]])
     return table(title, ["Key", "Default", "Meaning"], rows)
 
 
@@ -53,35 +63,40 @@ def columns(title: str, described: pa.Schema) -> str:
     return table(title, ["Column", "Type", "Unit", "Meaning"], rows)
 
 
-def statuses(title: str, meanings: dict[str, str]) -> str:
-    rows = ([f"`{name}`", meaning, ADVICE[name]] for name, meaning in meanings.items())
+def statuses(title: str, meanings: dict[str, Status]) -> str:
+    rows = ([f"`{name}`", *status] for name, status in meanings.items())
     return table(title, ["Status", "Meaning", "What to do"], rows)
 
 
 def pages() -> dict[Path, str]:
     """The text of each page."""
+    clocks, reading = CLOCKS.values(), Reading.kinds()
+    dating = (kind for kind in Options.kinds(clocks) if kind not in reading)
     return {
         ROOT / "config/README.md": NOTE + "# Config keys\n\n"
         "An unknown key stops the run. Paths are relative to the working folder. A catalogue's\n"
         "keys are also the keywords of `estimate_ages` and, with hyphens, the options of\n"
         "`starclock ages`, except those about files and jobs.\n"
-        + keys("Top level", Config)
-        + keys("Reading a table (catalogues and models)", ReadSettings)
+        + keys("Top level", TopLevel)
+        + keys("Reading a table (catalogues and models)", *reading)
         + keys("Each entry of `join`", Join)
-        + keys("A catalogue", Catalogue, without=ReadSettings)
-        + keys("A lithium model", Model, without=ReadSettings)
-        + keys("A mass model", MassModelSettings, without=ReadSettings)
+        + keys("A catalogue", CatalogueFiles, *dating)
+        + keys("Any model", ModelKind)
+        + "".join(keys(f"A {c.name} model", c.training) for c in clocks if c.training)
         + keys("A simulated survey", Simulation)
         + keys("A simulated disk", DiskSimulation)
-        + keys("A preset file", Preset),
+        + keys("A preset file", Preset, *(clock.intake.quirks for clock in clocks)),
         ROOT / "docs/columns.md": NOTE + "# Output columns\n\n"
-        "A column that depends on an input field or a setting is present only with it.\n"
-        + columns("Stars", schema.STARS)
-        + columns("Masses", schema.MASSES)
-        + "\nEach feature `x` has a column and, with `shap: true`, `shap_x` (solar masses) and\n"
-        "`shap_norm_x` (from -1 to 1).\n"
-        + statuses("Statuses of a star", STATUSES)
-        + columns("Groups", schema.GROUPS)
+        "A column that depends on an input field or a setting is present only with it. So is\n"
+        "each input of a model; with `shap: true`, a mass model's feature `x` also has `shap_x`\n"
+        "(solar masses) and `shap_norm_x` (from -1 to 1).\n"
+        + "".join(
+            columns(f"The {c.name} clock: `{c.product}`", schema.star_schema(c.intake(), c.results))
+            + statuses(f"Statuses of the {c.name} clock", c.intake().statuses)
+            for c in clocks
+        )
+        + statuses("Statuses of any row", ROW_STATUSES)
+        + columns("Groups", GROUPS)
         + statuses("Statuses of a group", GROUP_STATUSES),
     }
 

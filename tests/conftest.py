@@ -21,6 +21,8 @@ settings.load_profile("seeded")
 def own_cache(tmp_path_factory):
     """Commands keep compiled code here, and not in the user's home."""
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+    # Warnings are errors in commands and jobs too, but for one that Snakemake causes at its exit.
+    os.environ["PYTHONWARNINGS"] = "error,ignore:Implicitly cleaning up:ResourceWarning"
 
 
 @pytest.fixture(scope="session")
@@ -59,7 +61,9 @@ def run(tmp_path, monkeypatch):
         if config is not None:
             Path("config.yaml").write_text(yaml.safe_dump(config))
         command = [sys.executable, "-m", "starclock", "run", "--cores", "2", *words]
-        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        done = subprocess.run(
+            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=300
+        )
         assert done.returncode == status, done.stdout
         jobs = re.findall(r"^([a-z]+_[a-z]+) +(\d+)$", done.stdout, re.MULTILINE)
         return done.stdout, {rule: int(count) for rule, count in jobs}

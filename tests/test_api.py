@@ -17,6 +17,7 @@ def test_each_kind_of_table_gives_its_own_kind_and_the_same_ages(survey):
     assert [type(table) for table in (frame, arrow, astro)] == [pd.DataFrame, pa.Table, Table]
     assert frame.index.equals(survey.index)
     assert list(frame.id) == arrow["id"].to_pylist() == list(astro["id"]) == list(survey.id)
+    assert frame.age_myr.count() > 100
     np.testing.assert_array_equal(frame.age_myr, arrow["age_myr"].to_numpy())
     np.testing.assert_array_equal(frame.age_myr, astro["age_myr"].filled(np.nan))
     assert arrow["kind"][0].as_py() is arrow["log_age_p50"][0].as_py() is None
@@ -77,7 +78,7 @@ def test_gaia_eso_sample(data):
         "(TEFF > 4000 and LOGG < 3.4) or LOGG < 2.5"
         " or (LOGG != LOGG and GAMMA > 1.01 and TEFF < 5400)"
     )
-    assert ages.log_age_p50[giant].isna().all()
+    assert ages.log_age_p50[giant].isna().sum() == giant.sum() > 100
     young = ages[dated & (table.GES_FLD == "Cha_I") & (ages.liew > 400)]
     assert len(young) > 15
     assert (young.log_age_p50 < np.log10(20e6)).all()

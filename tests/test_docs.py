@@ -10,11 +10,12 @@ from pathlib import Path
 import pytest
 import yaml
 
-from starclock.cli import _parser, main
+from starclock.cli import main, parser_for
 from starclock.config import Config
-from starclock.support.parsing import validate
 
 ROOT = Path(__file__).parents[1]
+
+
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
@@ -35,7 +36,7 @@ def test_commands_parse_and_print_what_is_shown(block, tmp_path, monkeypatch, ca
             assert main(words) == 0
             assert capsys.readouterr().out == shown
         elif program == "starclock":
-            assert words[0] == "run" or _parser().parse_args(words).command == words[0]
+            assert words[0] == "run" or parser_for(words[0]).parse_args(words).command == words[0]
         else:
             paths = [word for word in [program, *words] if word.startswith(("config/", "scripts/"))]
             assert all((ROOT / path).exists() for path in paths)
@@ -50,7 +51,7 @@ def test_python_examples(block):
 def test_configs_are_valid():
     texts = [*blocks("yaml"), *(path.read_text() for path in ROOT.glob("config/*.yaml"))]
     for text in texts:
-        config = validate(Config, yaml.safe_load(text), text)
+        config = Config(yaml.safe_load(text), text)
         assert config.catalogues or config.models
 
 

@@ -69,9 +69,8 @@ def _is_instance(table: Any, module: str, kind: str) -> bool:
 
 
 def _source(table: Any) -> MemorySource:
-    is_frame = _is_instance(table, "pandas", "DataFrame") or _is_instance(
-        table, "astropy.table", "Table"
-    )
+    kinds = {"pandas": "DataFrame", "astropy.table": "Table"}
+    is_frame = any(_is_instance(table, *kind) for kind in kinds.items())
     if not (is_frame or isinstance(table, pa.Table | pa.RecordBatch)):
         raise TypeError(f"expected a pandas, astropy or Arrow table, not {type(table).__name__}")
     return MemorySource(table)
@@ -102,19 +101,14 @@ def _like(model: Any, table: pa.Table, provenance: dict[str, Any]) -> Any:
         frame = table.to_pandas(split_blocks=False)
         frame.attrs = metadata
         return frame
-    return type(model)(
-        [_astropy_column(f, table[f.name]) for f in table.schema], meta=metadata, copy=False
-    )
+    columns = [_astropy_column(field, table[field.name]) for field in table.schema]
+    return type(model)(columns, meta=metadata, copy=False)
 
 
 def _astropy_column(field: pa.Field, column: pa.ChunkedArray) -> Any:
     about = describe(field)
-    unit = about.get("unit", "")
-    details = {
-        "name": field.name,
-        "description": about.get("description"),
-        "unit": {"1e-13m": "mAA"}.get(unit, unit) or None,
-    }
+    unit = about.get("unit", "").replace("1e-13m", "mAA") or None
+    details = {"name": field.name, "description": about.get("description"), "unit": unit}
     if field.type == pa.string():
         values = np.array(column.fill_null(""), str)
     elif pa.types.is_list(field.type):

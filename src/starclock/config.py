@@ -22,7 +22,7 @@ from starclock.support.settings_base import Settings, required, setting
 class Choices(Settings):
     """What is done with a table's rows."""
 
-    clocks: str | tuple[str, ...] = setting(("lithium",), "The clocks to date it with.")
+    clocks: str | tuple[str, ...] = setting(("lithium",), "`lithium`, `mass` or both.")
     repeats: Literal["keep", "first", "best", "mean"] = setting(
         "keep",
         "Rows with the same id: `keep` dates each; `first`, `best` (smallest error) and `mean` "
@@ -150,21 +150,14 @@ class Options(NamedTuple):
         names = [name.strip() for name in names.split(",")] if isinstance(names, str) else names
         where = f"{place[0]}: {'.'.join([*place[1:], 'clocks'])}"
         if not names or not offered.keys() >= set(names):
-            raise StarclockError(
-                f"{where}: should be among {', '.join(offered)}, not {list(names)}"
-            )
+            raise StarclockError(f"{where}: choose from {', '.join(offered)}, not {list(names)}")
         chosen = {clock.product: clock for name, clock in offered.items() if name in names}
         if len(chosen) < len(set(names)):
             raise StarclockError(f"{where}: two of these write the same table; choose one")
-        return cls(
-            chosen,
-            parts[Choices].repeats,
-            Reading.of(parts),
-            parts.get(StarSettings, StarSettings()),
-            parts.get(GroupSettings, GroupSettings()),
-            {name: parts[clock.options] for name, clock in offered.items()},
-            parts.get(CatalogueFiles),
-        )
+        stars, groups = (parts.get(kind, kind()) for kind in (StarSettings, GroupSettings))
+        by_clock = {name: parts[clock.options] for name, clock in offered.items()}
+        reading, repeats = Reading.of(parts), parts[Choices].repeats
+        return cls(chosen, repeats, reading, stars, groups, by_clock, parts.get(CatalogueFiles))
 
     @property
     def is_grouped(self) -> bool:
@@ -207,11 +200,8 @@ class Model(NamedTuple):
 def parse_simulation(values: Any, *place: str) -> Simulation | DiskSimulation:
     """From users' keys."""
     is_disk = validate(dict, values, *place).get("kind") == "disk"
-    return (
-        validate(DiskSimulation, values, *place)
-        if is_disk
-        else validate(Simulation, values, *place)
-    )
+    kind: Any = DiskSimulation if is_disk else Simulation
+    return validate(kind, values, *place)
 
 
 class Config:

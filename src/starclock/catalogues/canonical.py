@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from starclock.catalogues import carried, cells
+from starclock.catalogues import cells
 from starclock.catalogues.colours import teff_from
 from starclock.catalogues.joins import UNMATCHED
 from starclock.catalogues.mapping import Mapping, Request
@@ -24,7 +24,7 @@ class Layout(NamedTuple):
     """The columns that the files of a catalogue have between them, beyond those all have."""
 
     optional: list[str]
-    carried: dict[str, carried.Kind]
+    carried: dict[str, str]
 
 
 def badness(value: np.ndarray, error: np.ndarray, is_limit: np.ndarray) -> np.ndarray:
@@ -58,9 +58,7 @@ class Converter:
         for status, tests in self._mapping.tests.items():
             faults[status] = ~np.all([test.passes(raw) for test in tests], axis=0)
 
-        columns = {
-            c.name: _to_arrow(stars[c.name]) for c in self._intake.columns if c.name in stars
-        }
+        columns = {n: _to_arrow(stars[n]) for n, *_ in self._intake.columns if n in stars}
         for field in self._fields:
             is_kept = field.kept in ("always", "until_dated") or field.name in layout.optional
             if is_kept and field.name not in columns:
@@ -70,16 +68,17 @@ class Converter:
         columns |= self._identity(raw, first_row)
         taken = {*self._schema.names, *columns}
         for name, column in self._mapping.carried.items():
-            values = carried.as_kind(cells.plain(raw[column]), layout.carried[name])
+            values = cells.as_kind(cells.plain(raw[column]), layout.carried[name])
             columns[f"input_{name}" if name.casefold() in taken else name] = values
         return assemble(self._schema, columns)
 
     def check(self, raw: pa.Table) -> None:
         """Stop if the first rows show that a column is in another unit than it is taken to be."""
         fields, units = self._mapping.fields, self._mapping.units
-        self._intake.check(
-            [Sample(s, units[s.value], *self._measure(raw, s)[:2]) for s in self._mapping.sets]
-        )
+        samples = [
+            Sample(s, units[s.value], *self._measure(raw, s)[:2]) for s in self._mapping.sets
+        ]
+        self._intake.check(samples)
         teff = self._numbers(raw, fields.get("teff"), thousands=True)
         if np.any(teff > 0) and not np.any(teff > 100):
             peak = np.nanmax(teff)
@@ -157,10 +156,8 @@ class Converter:
         return cells.labels(cells.plain(raw[column])) if column else pa.nulls(len(raw), LABEL)
 
     def _identity(self, raw: pa.Table, first_row: int) -> dict[str, pa.Array]:
-        rows, column = (
-            pa.array(np.arange(first_row, first_row + len(raw))),
-            self._mapping.fields.get("id"),
-        )
+        rows = pa.array(np.arange(first_row, first_row + len(raw)))
+        column = self._mapping.fields.get("id")
         ids = cells.names(cells.plain(raw[column])) if column else None
         if ids is None or ids.null_count:
             made = pc.binary_join_element_wise(self._name, rows.cast(pa.string()), ":")

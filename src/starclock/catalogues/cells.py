@@ -52,9 +52,8 @@ def _spelled_numbers(text: pa.Array, thousands: bool) -> pa.Array:
         must_be_decimal = occurs(r"\d,(\d\d?|\d{4,})([eE].*)?$|(^-?0|\d{4}|\.\d{3}),\d")
         if must_be_decimal or not (thousands or occurs(r"\d\.\d")):
             grouped = r"^(-?\d\d?)\.(\d{3})(,|$)" if thousands else r"^(-?\d\d?)\.(\d{3})(,)"
-            text = pc.replace_substring(
-                pc.replace_substring_regex(text, grouped, r"\1\2\3"), ",", "."
-            )
+            text = pc.replace_substring_regex(text, grouped, r"\1\2\3")
+            text = pc.replace_substring(text, ",", ".")
         else:
             text = pc.replace_substring(text, ",", "")
     text = pc.replace_substring_regex(text, r"(\d)[dD]([+-]?\d+)$", r"\1e\2")
@@ -76,11 +75,8 @@ def flags(array: pa.Array) -> np.ndarray:
         return np.nan_to_num(numbers(array))
     encoded = array.fill_null("").dictionary_encode()
     words = pc.utf8_lower(pc.utf8_trim_whitespace(encoded.dictionary))
-    values = np.select(
-        [to_bool(pc.is_in(words, pa.array(known))) for known in (_TRUE, _FALSE + NULL_WORDS)],
-        [1.0, 0.0],
-        numbers(words),
-    )
+    is_known = [to_bool(pc.is_in(words, pa.array(known))) for known in (_TRUE, _FALSE + NULL_WORDS)]
+    values = np.select(is_known, [1.0, 0.0], numbers(words))
     return values[encoded.indices.to_numpy()]
 
 
@@ -133,3 +129,26 @@ def nullable(values: np.ndarray, where: np.ndarray | None = None) -> pa.Array:
     present = np.packbits(known if where is None else known & where, bitorder="little")
     buffers = [pa.py_buffer(present), pa.py_buffer(np.ascontiguousarray(values))]
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
+def kind_of(sample: pa.Array) -> str:
+    """The type that a column is carried as. Text is a number unless digits could be lost."""
+    if pa.types.is_boolean(sample.type):
+        return "bool"
+    if pa.types.is_integer(sample.type):
+        return "string" if sample.type == pa.uint64() else "int64"
+    if pa.types.is_floating(sample.type):
+        return "double"
+    if not pa.types.is_string(sample.type):
+        return "string"
+    text = plain(labels(sample)).drop_null()
+    is_name = pc.any(pc.match_substring_regex(text, r"^(0\d|[+-]?\d{16}|<|≤)")).as_py()
+    is_number = len(text) and not nullable(numbers(text)).null_count
+    return "double" if is_number and not is_name else "string"
+
+
+def as_kind(column: pa.Array, kind: str) -> pa.Array:
+    """The column in the type that it is carried as."""
+    if kind == "double":
+        return nullable(numbers(column))
+    return names(column) if kind == "string" else column.cast(pa.type_for_alias(kind))

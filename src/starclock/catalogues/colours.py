@@ -11,7 +11,7 @@ from starclock.support.parsing import read_yaml
 
 @cache
 def _relation(name: str) -> Chebyshev:
-    fit = read_yaml(installation.ROOT / "resources" / "colours.yaml")[name]
+    fit = read_yaml(installation.RESOURCES / "colours.yaml")[name]
     return Chebyshev(fit["log_teff"], fit["range"])
 
 

@@ -24,12 +24,9 @@ from starclock.support.threads import map_in_threads
 
 _TEXT_ROWS, _ROWS_ONLY = 32_000, pyarrow.csv.WriteOptions(include_header=False)
 _FITS_BLOCK, _FITS_NULL = 2880, -(2**63)
-_FITS_TYPES = {
-    "bool": ("L", "S1"),
-    "int64": ("K", ">i8"),
-    "float": ("E", ">f4"),
-    "double": ("D", ">f8"),
-}
+_FITS_TYPES = frozendict(
+    bool=("L", "S1"), int64=("K", ">i8"), float=("E", ">f4"), double=("D", ">f8")
+)
 _ECSV_TYPES = {"bool": "bool", "int64": "int64", "float": "float32", "double": "float64"}
 _FITS_UNITS = {"1e-13m": "10**-13 m"}
 
@@ -100,23 +97,16 @@ def _line(names: list[str]) -> str:
 
 
 def _write_text(
-    file: IO[bytes],
-    tables: Iterable[pa.Table],
-    header: Callable[[pa.Schema], str],
-    spell: Callable[[pa.Field, pa.ChunkedArray], pa.Array],
+    file: IO[bytes], tables: Iterable[pa.Table], header: Callable, spell: Callable
 ) -> None:
-    def text(table: pa.Table) -> pa.Buffer:
+    def text(table: pa.RecordBatch) -> pa.Buffer:
         spelled = pa.table(list(map(spell, table.schema, table.columns)), table.column_names)
         pyarrow.csv.write_csv(spelled, sink := pa.BufferOutputStream(), _ROWS_ONLY)
         return sink.getvalue()
 
     first = next(stream := map(_without_arrays, tables))
     file.write(header(first.schema).encode())
-    slices = (
-        table.slice(start, _TEXT_ROWS)
-        for table in chain([first], stream)
-        for start in range(0, len(table), _TEXT_ROWS)
-    )
+    slices = (*table.to_batches(_TEXT_ROWS) for table in chain([first], stream))
     file.writelines(map_in_threads(text, slices))
 
 
@@ -138,11 +128,12 @@ def _write_fits(file: IO[bytes], tables: Iterable[pa.Table], provenance: dict[st
             for field in table.schema:
                 if is_text(field) or pa.types.is_list(field.type):
                     column = table[field.name]
-                    sizes = (
-                        pc.binary_length(_ascii(column))
+                    size_of = (
+                        (lambda c: pc.binary_length(_ascii(c)))
                         if is_text(field)
-                        else pc.list_value_length(column)
+                        else pc.list_value_length
                     )
+                    sizes = size_of(column)
                     widths[field.name] = max(widths.get(field.name, 1), pc.max(sizes).as_py() or 1)
 
         layout = {f.name: _fits_type(f, widths.get(f.name, 1)) for f in table.schema}
@@ -188,8 +179,4 @@ def _fits_values(field: pa.Field, column: pa.ChunkedArray, dtype: np.dtype) -> n
     return cells.to_floats(column.fill_null(_FITS_NULL) if field.type == pa.int64() else column)
 
 
-_WRITERS: dict[str, Callable[[IO[bytes], Iterable[pa.Table], dict[str, str]], None]] = {
-    ".fits": _write_fits,
-    ".csv": _write_csv,
-    ".ecsv": _write_ecsv,
-}
+_WRITERS: dict[str, Callable] = {".fits": _write_fits, ".csv": _write_csv, ".ecsv": _write_ecsv}

@@ -1,7 +1,7 @@
 """Tests on a table's own columns, such as `SNR > 20`."""
 
-import operator
 import re
+from operator import eq, ge, gt, le, lt, ne
 from typing import NamedTuple
 
 import numpy as np
@@ -11,15 +11,7 @@ import pyarrow.compute as pc
 from starclock.catalogues import cells
 from starclock.errors import StarclockError
 
-_OPERATORS = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<=": operator.le,
-    ">=": operator.ge,
-    "=": operator.eq,
-    "<": operator.lt,
-    ">": operator.gt,
-}
+_OPERATORS = {"==": eq, "!=": ne, "<=": le, ">=": ge, "=": eq, "<": lt, ">": gt}
 _TEST = re.compile(rf"\s*(.+?)\s*({'|'.join(_OPERATORS)})\s*(.+?)\s*")
 
 
@@ -42,11 +34,8 @@ class Test(NamedTuple):
         value = {"true": "1", "false": "0"}.get(value.lower(), value)
         if re.fullmatch(r"[+-]?(\d{1,15}(\.\d*)?|\.\d+)([eE][+-]?\d+)?", value):
             bits = re.fullmatch(r"(.+?)\s*&\s*(\d{1,18})", column)
-            return (
-                cls(bits[1], sign, float(value), int(bits[2]))
-                if bits
-                else cls(column, sign, float(value))
-            )
+            column, mask = (bits[1], int(bits[2])) if bits else (column, 0)
+            return cls(column, sign, float(value), mask)
         if sign not in ("==", "=", "!="):
             raise StarclockError(f"the test {text!r} needs a number after {sign}")
         return cls(column, sign, value.strip("'\""))
@@ -62,11 +51,8 @@ class Test(NamedTuple):
             for word, number in (("true", 1), ("false", 0)):
                 values[cells.to_bool(pc.equal(pc.ascii_lower(column), word))] = number
         if self.mask:
-            whole = (
-                column.fill_null(0).to_numpy()
-                if pa.types.is_integer(column.type)
-                else np.nan_to_num(values)
-            )
+            is_whole = pa.types.is_integer(column.type)
+            whole = column.fill_null(0).to_numpy() if is_whole else np.nan_to_num(values)
             values = np.where(np.isnan(values), np.nan, whole.astype(np.int64) & self.mask)
         value = float(np.float32(self.value)) if column.type == pa.float32() else self.value
         return np.asarray(_OPERATORS[self.sign](values, value))

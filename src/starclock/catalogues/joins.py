@@ -67,7 +67,7 @@ class JoinedTable:
             yield (none := pa.array([], pa.string())), pa.table(dict.fromkeys(columns, none))
 
     def write_matches(
-        self, keys: Iterable[pa.Array], columns: list[str], score: Callable, path: Path
+        self, keys: Iterable, columns: list[str], score: Callable, path: Path
     ) -> None:
         """Write, for `RowFiles`, the `columns` that this table has for a catalogue's `keys`.
 
@@ -75,18 +75,14 @@ class JoinedTable:
         """
         with scratch_database(path) as database:
             database.load("main", numbered({"key": each} for each in keys))
-            database.load(
-                "other",
-                numbered(
-                    {"key": key, "score": score(table) if columns else np.zeros(len(key))}
-                    | {f"column_{i}": values for i, values in enumerate(table.columns)}
-                    for key, table in self.scan(columns)
-                ),
+            others = (
+                {"key": key, "score": score(table) if columns else np.zeros(len(key))}
+                | {f"column_{i}": values for i, values in enumerate(table.columns)}
+                for key, table in self.scan(columns)
             )
+            database.load("other", numbered(others))
             database.find_repeated("other")
-            database.run(
-                "delete from other using repeated r where other.key = r.key and row != best"
-            )
+            database.run("delete from other o using repeated r where o.key = r.key and row != best")
             database.run(
                 "create table matches as select * exclude (key, score)"
                 " from main join (select * exclude (row) from other) using (key)"
@@ -104,9 +100,8 @@ def numbered(batches: Iterable[dict[str, pa.Array]]) -> Iterator[pa.Table]:
     start = 0
     for columns in batches:
         keys = columns["key"]
-        yield pa.table({"row": np.arange(start, start + len(keys)), **columns}).filter(
-            keys.is_valid()
-        )
+        table = pa.table({"row": np.arange(start, start + len(keys)), **columns})
+        yield table.filter(keys.is_valid())
         start += len(keys)
 
 

@@ -123,9 +123,7 @@ class Mapping:
             raise StarclockError(f"{settings.preset}: {field} belongs under measurements")
         for field, name in [*settings.columns.items(), ("group", settings.group_by)]:
             if field not in known and field not in foreign:
-                raise StarclockError(
-                    f"columns.{field} is not a field; the fields are {', '.join(known)}"
-                )
+                raise StarclockError(f"columns.{field} is not a field; use {', '.join(known)}")
             if name and field in known and not find_column([name], self._columns):
                 raise _missing(field, [name], self._columns)
         if "colour" in known and settings.columns.get("colour") and not settings.colour:
@@ -151,10 +149,8 @@ class Mapping:
 
     def _spell_set(self, option: ColumnSet) -> ColumnSet | None:
         """`option` as the table spells it. Its error and flag are found by the usual affixes."""
-        value, measurement = (
-            find_column([option.value], self._columns),
-            self._request.intake.measurement,
-        )
+        value = find_column([option.value], self._columns)
+        measurement = self._request.intake.measurement
         if not (value and measurement):
             return None
         (_, error, limit), stem = measurement.names, split_unit(value)[0]
@@ -164,12 +160,12 @@ class Mapping:
             return find_column([named[field]] if field in named else [*usual, field], self._columns)
 
         upper = None if error in self._request.settings.columns else option.upper_error
+        error_of = find(
+            error, option.error, f"{stem}_err", f"e_{stem}", f"e{stem}", f"{stem}_error"
+        )
+        flag = find(limit, option.limit, f"{stem}_is_limit", f"l_{stem}", f"lim_{stem}")
         return ColumnSet(
-            value,
-            find(error, option.error, f"{stem}_err", f"e_{stem}", f"e{stem}", f"{stem}_error"),
-            find_column([upper], self._columns),
-            find(limit, option.limit, f"{stem}_is_limit", f"l_{stem}", f"lim_{stem}"),
-            option.is_corrected,
+            value, error_of, find_column([upper], self._columns), flag, option.is_corrected
         )
 
     def _spell(self, name: str, key: str) -> str:
@@ -180,9 +176,7 @@ class Mapping:
 
 def _missing(field: str, candidates: list[str], columns: list[str]) -> StarclockError:
     by_key = {name_key(column): column for column in columns}
-    close = get_close_matches(
-        name_key(candidates[0] if candidates else field), by_key, 12, cutoff=0
-    )
+    close = get_close_matches(name_key([*candidates, field][0]), by_key, 12, cutoff=0)
     listed = ", ".join(name[:30] for key, name in by_key.items() if key in close)
     return StarclockError(
         f"no column {' or '.join(dict.fromkeys(candidates))} for the field {field}; name it under "

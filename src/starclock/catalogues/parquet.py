@@ -20,6 +20,10 @@ from starclock.support.folders import written_to
 from starclock.support.installation import VERSION
 
 _LABELS = frozenset({"source_file", "group", "status", "kind"})
+_WRITING = frozendict(
+    write_statistics=False, write_page_checksum=True, write_batch_size=16384, store_schema=False
+)
+_NAMESPACE = "http://www.ivoa.net/xml/VOTable/v1.3"
 _VOTABLE = "IVOA.VOTable-Parquet.content"
 _VOTABLE_TYPES = {"bool": "boolean", "int64": "long", "float": "float", "double": "double"}
 
@@ -49,10 +53,7 @@ def key_values(provenance: dict[str, Any]) -> dict[str, str]:
 
 
 def write_parquet(
-    path: Path,
-    tables: Iterable[pa.Table],
-    provenance: dict[str, Any],
-    footer: Callable[[], dict[str, str]] = dict,
+    path: Path, tables: Iterable[pa.Table], provenance: dict, footer: Callable = dict
 ) -> int:
     """Write at least one table as a VOParquet file, whole or not at all. Returns its rows.
 
@@ -65,34 +66,21 @@ def write_parquet(
     widths = {field.name: 4 for field in schema if is_text(field)}
     # Dictionaries, statistics and compression of floats cost more than the ages, and gain little.
     compression = {f.name: "none" if pa.types.is_floating(f.type) else "snappy" for f in schema}
-    with (
-        atomic(path) as partial,
-        pq.ParquetWriter(
-            partial,
-            schema,
-            use_dictionary=labels,
-            compression=compression | {"posterior.list.element": "snappy"},
-            column_encoding={
-                name: "DELTA_BINARY_PACKED" for name in schema.names if name == "source_row"
-            },
-            write_statistics=False,
-            write_page_checksum=True,
-            write_batch_size=16384,
-            store_schema=False,
-        ) as writer,
-    ):
+    how = _WRITING | {
+        "use_dictionary": labels,
+        "compression": compression | {"posterior.list.element": "snappy"},
+        "column_encoding": dict.fromkeys({"source_row"} & {*schema.names}, "DELTA_BINARY_PACKED"),
+    }
+    with atomic(path) as partial, pq.ParquetWriter(partial, schema, **how) as writer:
         for table in chain([first], stream):
             writer.write_table(table)
             rows += len(table)
             for name in widths:
                 widths[name] = max(widths[name], _longest(table[name]))
-        writer.add_key_value_metadata(
-            key_values(provenance)
-            | footer()
-            # Without these, astropy's reader fails on text columns that have nulls.
-            | {f"table::len::{name}": str(width) for name, width in widths.items()}
-            | {"IVOA.VOTable-Parquet.version": "1.0", _VOTABLE: _votable(schema)}
-        )
+        # Without these lengths, astropy's reader fails on text columns that have nulls.
+        lengths = {f"table::len::{name}": str(width) for name, width in widths.items()}
+        ivoa = {"IVOA.VOTable-Parquet.version": "1.0", _VOTABLE: _votable(schema)}
+        writer.add_key_value_metadata(key_values(provenance) | footer() | lengths | ivoa)
     return rows
 
 
@@ -100,9 +88,7 @@ def write_parquet(
 def verified(path: Path, **options: Any) -> Iterator[pq.ParquetFile]:
     """Open a file of starclock's own, whose pages must match their checksums when they are read."""
     try:
-        with pq.ParquetFile(
-            path, page_checksum_verification=True, pre_buffer=False, **options
-        ) as file:
+        with pq.ParquetFile(path, page_checksum_verification=True, **options) as file:
             yield file
     except (OSError, pa.ArrowException) as error:
         raise StarclockError(f"{path} is damaged; delete it and run again ({error})") from error
@@ -113,18 +99,17 @@ def read_parquet(path: Path, columns: Sequence[str] | None = None) -> Iterator[p
     with verified(path) as file:
         stored, votable = file.schema_arrow, file.metadata.metadata[_VOTABLE.encode()]
     fields = []
-    for field, node in zip(
-        stored, ElementTree.fromstring(votable).iterfind(".//{*}FIELD"), strict=True
-    ):
+    nodes = ElementTree.fromstring(votable).iterfind(".//{*}FIELD")
+    for field, node in zip(stored, nodes, strict=True):
         if columns is None or field.name in columns:
             about = {"description": node.findtext("{*}DESCRIPTION")}
             about |= {key: node.get(key, "") for key in ("unit", "ucd")}
             kind = LABEL if field.name in _LABELS else field.type
-            fields.append(
-                pa.field(field.name, kind, metadata=about if about["description"] else None)
-            )
+            fields.append(pa.field(field.name, kind, True, about if about["description"] else None))
     schema = pa.schema(fields)
-    with verified(path, read_dictionary=_LABELS.intersection(schema.names)) as file:
+    with verified(
+        path, pre_buffer=False, read_dictionary=_LABELS.intersection(schema.names)
+    ) as file:
         if not file.metadata.num_rows:
             yield schema.empty_table()
         for group in range(file.num_row_groups):
@@ -145,9 +130,7 @@ def parts_of(table: Path) -> list[Path]:
 def read_provenance(path: Path) -> dict[str, str]:
     """The provenance of a file that `write_parquet` wrote, as text."""
     pairs = ((key.decode(), value) for key, value in pq.read_metadata(path).metadata.items())
-    return {
-        k.removeprefix("starclock."): v.decode() for k, v in pairs if k.startswith("starclock.")
-    }
+    return {k.partition(".")[2]: v.decode() for k, v in pairs if k.startswith("starclock.")}
 
 
 def read_origin(shards: list[Path]) -> dict[str, Any]:
@@ -158,9 +141,7 @@ def read_origin(shards: list[Path]) -> dict[str, Any]:
 
 
 def _votable(schema: pa.Schema) -> str:
-    root = ElementTree.Element(
-        "VOTABLE", version="1.4", xmlns="http://www.ivoa.net/xml/VOTable/v1.3"
-    )
+    root = ElementTree.Element("VOTABLE", version="1.4", xmlns=_NAMESPACE)
     table = ElementTree.SubElement(ElementTree.SubElement(root, "RESOURCE"), "TABLE")
     for field in schema:
         about = describe(field)

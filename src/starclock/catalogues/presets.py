@@ -18,9 +18,7 @@ def preset_path(name: str) -> Path:
     """The file of a bundled preset, or of the user's own."""
     path = bundled_presets().get(name.casefold(), Path(name).expanduser())
     if not path.is_file():
-        raise StarclockError(
-            f"no preset {name}; give {', '.join(bundled_presets())} or a file's path"
-        )
+        raise StarclockError(f"no preset {name}; give {', '.join(bundled_presets())} or a path")
     return path
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from starclock.catalogues import carried, cells
+from starclock.catalogues import cells
 from starclock.catalogues.canonical import Converter, Layout
 from starclock.catalogues.joins import JoinedTable, attach
 from starclock.catalogues.mapping import Mapping, Request
@@ -20,6 +20,7 @@ from starclock.catalogues.sources.base import Source, Span
 
 log = logging.getLogger("starclock")
 
+type Matches = Sequence[RowFiles]
 _ROWS_CHECKED = Span(0, 50_000)
 
 
@@ -55,7 +56,7 @@ class Reader:
         """The optional fields that this table has, and the carried columns."""
         fields = self.request.fields
         kinds = {
-            name: carried.kind_of(cells.plain(self._sample[column]))
+            name: cells.kind_of(cells.plain(self._sample[column]))
             for name, column in self.mapping.carried.items()
         }
         return Layout([n for n in self.mapping.fields if fields[n].kept == "if_given"], kinds)
@@ -69,7 +70,7 @@ class Reader:
         """Stop if the first rows show that a column is in another unit than it is taken to be."""
         inputs, fields = self.request.intake.inputs, self.request.fields
         unused = [
-            n for n in inputs.names if not (fields[n].derived_from or n in self.mapping.fields)
+            n for n in inputs.names if n not in self.mapping.fields and not fields[n].derived_from
         ]
         for name in (*unused, *self.mapping.untested):
             log.warning("%s has no column %s, so that is not used", self._where, name)
@@ -81,7 +82,7 @@ class Reader:
         self,
         span: Span = Span(),
         layout: Layout | None = None,
-        matches: Sequence[RowFiles] = (),
+        matches: Matches = (),
         first_row: int = 0,
     ) -> Iterator[pa.Table]:
         """Canonical stars, with the columns of `layout` even if null; at least one batch.
@@ -94,7 +95,7 @@ class Reader:
                 yield self.converter.convert(raw, row, layout)
                 row += len(raw)
 
-    def keys(self, span: Span, earlier: Sequence[RowFiles], first_row: int) -> Iterator[pa.Array]:
+    def keys(self, span: Span, earlier: Matches, first_row: int) -> Iterator[pa.Array]:
         """The keys of the join that follows those whose matches are `earlier`."""
         key = self.joins[len(earlier)].key
         with reading(self._where):
@@ -102,13 +103,13 @@ class Reader:
                 yield cells.names(cells.plain(raw[key]))
 
     def _read(
-        self, span: Span, matches: Sequence[RowFiles], first_row: int, only: str = ""
+        self, span: Span, matches: Matches, first_row: int, only: str = ""
     ) -> Iterator[pa.Table]:
         own = [only] if only in self._own else self._own
         tables = _at_least_one(self.source.read(own, span), own)
         for rows, columns in zip(matches, self.taken, strict=False):
             pairs = zip(rows.beside(tables, first_row), repeat(columns))
-            tables = (attach(*pair, columns) for pair, columns in pairs)
+            tables = (attach(raw, found, columns) for (raw, found), columns in pairs)
         return tables
 
     @cached_property

@@ -45,10 +45,8 @@ def write_repeats(
 def _ranked(table: pa.Table, names: tuple[str, ...], with_weights: bool) -> dict[str, Any]:
     columns = {"key": pc.if_else(is_ok(table), table["id"], None), "score": np.zeros(len(table))}
     if names:
-        value, error, is_limit = (
-            *(to_floats(table[n]) for n in names[:2]),
-            to_bool(table[names[2]]),
-        )
+        value, error = (to_floats(table[name]) for name in names[:2])
+        is_limit = to_bool(table[names[2]])
         given = np.where(to_bool(table["error_assumed"]), np.nan, error)
         columns["score"] = badness(value, given, is_limit)
         if with_weights:

@@ -39,9 +39,7 @@ class RowFiles:
         ]
         self._empty = pq.read_schema(paths[0]).empty_table()
 
-    def beside(
-        self, batches: Iterable[pa.Table], first_row: int
-    ) -> Iterator[tuple[pa.Table, pa.Table]]:
+    def beside(self, batches: Iterable[pa.Table], first_row: int) -> Iterator[tuple]:
         """Each of `batches`, which begin at `first_row`, with its values or nulls."""
         for batch in batches:
             parts, stop = [self._empty], first_row + len(batch)

@@ -29,10 +29,10 @@ def schema_of(columns: Iterable[Column]) -> pa.Schema:
     return pa.schema(
         pa.field(
             name,
-            special.get(kind) or pa.type_for_alias(kind),
-            metadata={"description": description, "unit": unit, "ucd": ucd},
+            special.get(kind, kind),
+            metadata=dict(zip(Column._fields[2:], about, strict=True)),
         )
-        for name, kind, description, unit, ucd in {c.name: c for c in columns}.values()
+        for name, kind, *about in {column.name: column for column in columns}.values()
     )
 
 
@@ -45,9 +45,7 @@ def star_schema(intake: Intake, results: Iterable[Column]) -> pa.Schema:
 def assemble(schema: pa.Schema, columns: dict[str, Any]) -> pa.Table:
     """A table of `columns`: those of `schema`, as it orders and describes them, then others."""
     fields = [field for field in schema if field.name in columns]
-    fields += [
-        pa.field(name, column.type) for name, column in columns.items() if name not in schema.names
-    ]
+    fields += [pa.field(n, column.type) for n, column in columns.items() if n not in schema.names]
     return pa.table([columns[field.name] for field in fields], schema=pa.schema(fields))
 
 

@@ -28,17 +28,13 @@ class ReadSettings(Settings):
         None, "Name of the one FITS table to read. By default, all that have the columns."
     )
     join: tuple[Join, ...] = setting((), "Tables to join on a key.")
-    keep: tuple[str, ...] = setting(
-        (), "Tests that a row must pass, such as `SNR > 20` or `FIELD == Cha_I`."
-    )
+    keep: tuple[str, ...] = setting((), "Tests for a row, such as `SNR > 20` or `FIELD == Cha_I`.")
     carry: tuple[str, ...] = setting((), "Columns to copy to the output.")
     null_values: tuple[float, ...] = setting((), "Numbers that stand for a missing value.")
     colour: Literal["bp_rp", "g_rp", "b_v", "v_ks"] | None = setting(
         None, "Which colour the field `colour` holds. It gives Teff to the stars that have none."
     )
-    reddening: float = setting(
-        0.0, "Colour excess to subtract, for stars with no `reddening` field.", ge=0
-    )
+    reddening: float = setting(0.0, "Colour excess of the stars with no `reddening` field.", ge=0)
     group_by: str | None = setting(None, "The column that names each star's candidate group.")
 
 

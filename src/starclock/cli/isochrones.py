@@ -49,9 +49,7 @@ def main(arguments: Namespace) -> None:
     if arguments.output:
         check_suffix(arguments.output)
         temperatures = steps(*TEFF_RANGE, arguments.teff_step)
-        age_myr, teff = (
-            a.ravel().astype(float) for a in np.meshgrid(ages, temperatures, indexing="ij")
-        )
+        age_myr, teff = np.reshape(np.meshgrid(ages, temperatures, indexing="ij"), (2, -1))
         mean, scatter = clock.model.predict(teff, np.log10(age_myr) + 6)
         columns = {"age_myr": age_myr, "teff": teff, "liew": mean, "liew_scatter": scatter}
         write_table(arguments.output, [assemble(schema_of(_COLUMNS), columns)], clock.provenance())

@@ -9,13 +9,10 @@ from starclock.support import installation
 from starclock.support.parsing import read_yaml
 from starclock.support.startup import GC_THRESHOLD
 
-_SNAKEMAKE = f"""
-import gc, sys
-gc.set_threshold({GC_THRESHOLD})
-sys.argv[0] = "starclock run"
-from snakemake.cli import main
-main()
-"""
+_SNAKEMAKE = (
+    f"import gc, sys; gc.set_threshold({GC_THRESHOLD}); sys.argv[0] = 'starclock run';"
+    "from snakemake.cli import main; main()"
+)
 
 
 def main(words: list[str]) -> None:

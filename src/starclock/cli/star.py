@@ -57,9 +57,7 @@ def main(arguments: Namespace) -> None:
     inputs = clock.taken.inputs.names
     for name, _, value in (pair.partition("=") for pair in arguments.input):
         if name not in inputs:
-            raise StarclockError(
-                f"--input {name}: the model's inputs are {', '.join(inputs) or 'none'}"
-            )
+            raise StarclockError(f"--input {name}: the model takes {', '.join(inputs) or 'none'}")
         given[name] = [value]
     with Estimator(MemorySource(pa.table(given)), options) as estimator:
         (row,) = (table := next(estimator.stars())).to_pylist()
@@ -67,9 +65,8 @@ def main(arguments: Namespace) -> None:
         raise StarclockError(f"{status}: {clock.taken.statuses[status].meaning.replace('`', '')}")
     if arguments.plot:
         check_image_suffix(arguments.plot)
-        name = ", ".join(
-            f"{n} {'<' * bool(row.get(f'{n}_is_limit'))}{row[n]:g}" for n in needs[clock.name]
-        )
+        shown = (f"{n} {'<' * bool(row.get(f'{n}_is_limit'))}{row[n]:g}" for n in needs[clock.name])
+        name = ", ".join(shown)
         save(posterior_figure(name, row, cell_centres(options.stars)), arguments.plot)
     low, median, high = (myr(10 ** (row[f"log_age_p{p}"] - 6)) for p in (16, 50, 84))
     prior = options.stars.prior.replace("-", " ")

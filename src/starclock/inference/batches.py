@@ -53,7 +53,7 @@ def batch_size(on_cpu: int) -> int:
     return on_cpu if jax.default_backend() == "cpu" else 64 * on_cpu
 
 
-def map_batches[T](function: Callable[[Any], T], inputs: Any, size: int, axis: int = -1) -> T:
+def map_batches[T](function: Callable[[Any], T], inputs: Any, on_cpu: int, axis: int = -1) -> T:
     """Apply `function` to slices of a tree of arrays, and join its results on `axis`, 0 or -1.
 
     The last batch is padded with its last row. One shape means one compilation, and a row's result
@@ -61,7 +61,7 @@ def map_batches[T](function: Callable[[Any], T], inputs: Any, size: int, axis: i
     backend does not vectorise these kernels inside `lax.map`.
     """
     leaves, structure = jax.tree.flatten(inputs)
-    rows = len(leaves[0])
+    rows, size = len(leaves[0]), batch_size(on_cpu)
     joined: list[np.ndarray] = []
     if not rows:
         leaves = [np.ones((size, *leaf.shape[1:]), leaf.dtype) for leaf in leaves]

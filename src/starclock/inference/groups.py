@@ -7,15 +7,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from starclock.inference import batches
 from starclock.inference.age_grid import STORED_CELLS, Axis, nodes
-from starclock.inference.batches import (
-    batch_size,
-    compiled,
-    map_batches,
-    single_precision,
-    take,
-    to_device,
-)
+from starclock.inference.batches import compiled, map_batches, single_precision, take, to_device
 from starclock.inference.group_checks import Lists, penalties
 from starclock.inference.likelihood import Likelihood
 from starclock.inference.mixture import NODES, PRIORS, Mixture
@@ -23,7 +17,7 @@ from starclock.inference.settings import GroupSettings
 from starclock.inference.summary import Summary, summarise
 from starclock.inference.tiles import group_sums
 
-DENSITY_FLOOR = 1e-12
+FLOOR = 1e-12
 """Added to each star's likelihood in the plain product, as in Jeffries et al. (2023)."""
 
 _GROUPS_PER_BATCH = 128
@@ -64,9 +58,9 @@ class GroupPosteriors:
         self,
         likelihood: Likelihood,
         settings: GroupSettings = GroupSettings(),
-        density_floor: float = DENSITY_FLOOR,
+        floor: float = FLOOR,
     ) -> None:
-        self.likelihood, self.settings, self._floor = likelihood, settings, density_floor
+        self.likelihood, self.settings, self._floor = likelihood, settings, floor
         log_age = nodes(settings, STORED_CELLS, likelihood.plateau_log_age)
         self._axis = Axis.of(settings, log_age, settings.group_prior)
         self._blur = _blur(likelihood.systematic, log_age)
@@ -100,7 +94,7 @@ class GroupPosteriors:
         if self._blur is not None:
             # Not in NumPy, whose idle threads would spin for longer than the work takes.
             blur = partial(_product, b=self._blur)
-            like = map_batches(blur, like, batch_size(_GROUPS_PER_BATCH), axis=0)
+            like = map_batches(blur, like, _GROUPS_PER_BATCH, axis=0)
             summary = self._summarise(like)
         posterior = like[:, 1:-2] * np.asarray(self._axis.prior)[1:-2]
         best = np.asarray(self._axis.start + self._axis.step * (posterior.argmax(1) + 0.5))
@@ -116,33 +110,30 @@ class GroupPosteriors:
         self, stars: Any, group: np.ndarray, p_member: np.ndarray, count: int
     ) -> tuple[np.ndarray, dict[str, np.ndarray], np.ndarray]:
         mixture = self._mixture
-        batches = mixture.batches(stars, p_member, group)
-        log_like = mixture.log_likelihood(batches, count)
+        tiled = mixture.batches(stars, p_member, group)
+        log_like = mixture.log_likelihood(tiled, count)
         sizes = np.bincount(group, p_member, count)
         joint = log_like[..., :NODES] + (np.log(PRIORS) - penalties(sizes))[..., None]
         best = joint.max(1)
         weights = np.exp(np.maximum(joint - best[:, None], -30), dtype=np.float32)
         total = weights.sum(1)
-        like, posterior = map_batches(
-            partial(_refine, spline=mixture.spline, gather=mixture.gather, axis=self._axis),
-            (best - best.max(1, keepdims=True) + np.log(total)).astype(np.float32),
-            batch_size(_GROUPS_PER_BATCH),
-            axis=0,
-        )
+        refine = partial(_refine, spline=mixture.spline, gather=mixture.gather, axis=self._axis)
+        summed = (best - best.max(1, keepdims=True) + np.log(total)).astype(np.float32)
+        like, posterior = map_batches(refine, summed, _GROUPS_PER_BATCH, axis=0)
         below = posterior.cumsum(1)
         low, node, high = ((below < q).sum(1, dtype=np.int32) for q in (0.16, 0.5, 0.84))
-        found = mixture.membership(batches, len(group), weights / total[:, None], posterior, node)
+        found = mixture.membership(tiled, len(group), weights / total[:, None], posterior, node)
         width = mixture.nodes[high] - mixture.nodes[low]
         lists = Lists(log_like, found, mixture.nodes, node, width, sizes)
         return like, lists.failures(), found.p_coeval
 
     def _with_product(self, stars: Any, group: np.ndarray, count: int) -> np.ndarray:
         total = np.zeros((count, STORED_CELLS + 3))
-        size = batch_size(_STARS_PER_BATCH)
+        size = batches.batch_size(_STARS_PER_BATCH)
         for case, rows in self.likelihood.by_case(stars):
             evaluate = partial(self._floored, case)
             for part in np.split(rows, range(size, len(rows), size)):
-                by_star = map_batches(evaluate, take(stars, part), size, axis=0)
+                by_star = map_batches(evaluate, take(stars, part), _STARS_PER_BATCH, axis=0)
                 groups, add_up = group_sums(group[part])
                 total[groups] += add_up @ by_star.astype(float)
         total -= total[:, 1:-2].max(1, keepdims=True)
@@ -156,9 +147,7 @@ class GroupPosteriors:
         def evaluate(posterior: Array) -> Summary:
             return summarise(posterior, self._axis)[0]
 
-        return map_batches(
-            evaluate, like * np.asarray(self._axis.prior), batch_size(_GROUPS_PER_BATCH)
-        )
+        return map_batches(evaluate, like * np.asarray(self._axis.prior), _GROUPS_PER_BATCH)
 
 
 def _blur(systematic: tuple[tuple[float, float], ...], log_age: np.ndarray) -> Array | None:
@@ -169,10 +158,7 @@ def _blur(systematic: tuple[tuple[float, float], ...], log_age: np.ndarray) -> A
     step = log_age[1] - log_age[0]
     # Reflecting at the ends of the range keeps a flat likelihood flat, and so a limit a limit.
     images = (log_age, 2 * log_age[0] + step - log_age, 2 * log_age[-2] - step - log_age)
-    blur = (
-        sum(np.exp(-0.5 * ((image[:, None] - log_age) / sigma) ** 2) for image in images)
-        * step
-        / sigma
-    )
+    kernels = (np.exp(-0.5 * ((image[:, None] - log_age) / sigma) ** 2) for image in images)
+    blur = sum(kernels) * step / sigma
     blur[[0, -2, -1]] = 0
     return to_device(np.where(blur > 1e-12, blur, 0))

@@ -55,9 +55,7 @@ class Likelihood(ABC):
         """In sigmas, of each star at its own `log_age`; NaN where that has no meaning."""
         return np.full(len(log_age), np.nan)
 
-    def by_case(
-        self, stars: Any, where: np.ndarray | None = None
-    ) -> Iterator[tuple[Any, np.ndarray]]:
+    def by_case(self, stars: Any, where: Any = None) -> Iterator[tuple[Any, np.ndarray]]:
         """Each case that occurs among `stars`, or among those `where` is true, with its rows."""
         for case, chosen in self.cases(stars).items():
             rows = np.flatnonzero(chosen if where is None else chosen & where)

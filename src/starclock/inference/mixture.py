@@ -20,6 +20,7 @@ from starclock.inference.batches import batch_size, compiled, take, to_device
 from starclock.inference.likelihood import Likelihood
 from starclock.inference.settings import LOG_AGE_RANGE
 from starclock.inference.tiles import TILE, Tiles, log_product, tile
+from starclock.support.interpolation import hats
 
 
 class Population(NamedTuple):
@@ -121,9 +122,8 @@ class Membership(NamedTuple):
 @compiled
 def _with_populations(like: Array, populations: Array) -> tuple[Array, Array]:
     each = like @ populations + _UNMODELLED
-    both = (jnp.concatenate([like, each], 1) * (1 / each[:, ANY_AGE, None])).reshape(
-        -1, TILE, _COLUMNS
-    )
+    both = jnp.concatenate([like, each], 1) * (1 / each[:, ANY_AGE, None])
+    both = both.reshape(-1, TILE, _COLUMNS)
     return both, both[..., NODES : NODES + 3]
 
 
@@ -135,9 +135,7 @@ def _hypothesis_lines(backgrounds: Array, p_member: Array) -> tuple[Array, Array
     return chance * (1 - NON_MEMBERS), chance * others + (1 - chance)
 
 
-def _parts(
-    like: Array, backgrounds: Array, p_member: Array, shares: Array
-) -> tuple[Array, Array, Array]:
+def _parts(like: Array, backgrounds: Array, p_member: Array, shares: Array) -> tuple[Array, ...]:
     """A star's likelihood as a member, a non-member, and one that `p_member` rules out.
 
     `shares` is (tiles, 4, ages), as in `_SHARES`, and the results are (tiles, TILE, ages).
@@ -189,11 +187,11 @@ class Mixture:
         spline = make_interp_spline(nodes, np.eye(NODES))
         self.spline = to_device(spline(np.maximum(log_age, nodes[0])).T)
         """(nodes, ages): interpolates a log likelihood to `log_age`."""
-        self.gather = to_device(_hats(nodes, log_age))
+        self.gather = to_device(hats(nodes, log_age))
         """(ages, nodes): shares out probability at `log_age` between the nodes."""
         ages = np.linspace(*LOG_AGE_RANGE, 2001)
         weights = np.transpose([population.weights(ages) for population in POPULATIONS])
-        self._populations = to_device(_hats(nodes, ages).T @ weights)
+        self._populations = to_device(hats(nodes, ages).T @ weights)
 
     def batches(self, stars: Any, p_member: np.ndarray, group: np.ndarray) -> Batches:
         """The stars' likelihoods, for the other methods. `group` ascends."""
@@ -247,9 +245,3 @@ def _nodes(likelihood: Likelihood) -> np.ndarray:
     speed = likelihood.pace(log_age, with_errors=True)
     distance = np.append(0.0, np.cumsum(speed + speed.mean() + 1e-9))
     return np.interp(np.linspace(0, distance[-1], NODES), distance, log_age)
-
-
-def _hats(nodes: np.ndarray, log_age: np.ndarray) -> np.ndarray:
-    """(ages, nodes): the weights of linear interpolation, with the ends held."""
-    position = np.interp(log_age, nodes, np.arange(len(nodes)))
-    return np.maximum(1 - np.abs(position[:, None] - np.arange(len(nodes))), 0)

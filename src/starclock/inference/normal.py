@@ -1,4 +1,4 @@
-"""The standard normal distribution, to 3 parts in 100,000.
+"""The standard normal distribution and the logarithm, to 3 parts in 100,000.
 
 JAX's own functions make the kernel clearly slower: see benchmarks/plumbing.py.
 """
@@ -42,6 +42,14 @@ def _evaluate(terms: list[float], x: Array) -> Array:
 
 _HALVING = _fit(lambda x: 2**-x / np.sqrt(2 * np.pi), 4, (0, 1))
 _MILLS = _fit(lambda u: _exact_mills((1 - 1 / u) / _SQUEEZE) / u, 5, (0.2, 1))
+_LOG_ONE_PLUS = _fit(np.log1p, 5, (0, 1))
+
+
+def log(x: Array) -> Array:
+    """To 2e-5, from the exponent and a polynomial in the mantissa. It is finite at 0."""
+    bits = lax.bitcast_convert_type(x, jnp.int32)
+    mantissa = (bits & 0x7FFFFF).astype(jnp.float32) * 2.0**-23
+    return ((bits >> 23) - 127) * math.log(2) + _evaluate(_LOG_ONE_PLUS, mantissa)
 
 
 def pdf(z: Array) -> Array:

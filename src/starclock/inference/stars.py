@@ -12,17 +12,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from starclock.inference import batches
 from starclock.inference.age_grid import STORED_CELLS, Axis, cell_centres, nodes, prior_density
-from starclock.inference.batches import (
-    LANES,
-    batch_size,
-    compiled,
-    count_of,
-    map_batches,
-    single_precision,
-    take,
-    to_device,
-)
+from starclock.inference.batches import count_of, map_batches, single_precision, take, to_device
 from starclock.inference.likelihood import Likelihood
 from starclock.inference.settings import StarSettings
 from starclock.inference.summary import Summary, summarise
@@ -48,7 +40,7 @@ class _Grid:
 
     def __init__(self, likelihood: Likelihood, settings: StarSettings, cells: int) -> None:
         log_age = nodes(settings, cells, likelihood.plateau_log_age)
-        padded = np.pad(log_age, (0, -len(log_age) % LANES), "edge")
+        padded = np.pad(log_age, (0, -len(log_age) % batches.LANES), "edge")
         self._likelihood, self._tables = likelihood, likelihood.tabulate(padded)
         self._prior = to_device(prior_density(settings.prior, padded))
         self.axis = Axis.of(settings, log_age, settings.prior)
@@ -60,12 +52,10 @@ class _Grid:
         return _from_logs(self._likelihood.log_density(self._tables, stars, case), self._prior)
 
     def summarise(self, posterior: Callable, case: Any, stars: Any, size: int) -> Any:
-        return map_batches(
-            lambda some: summarise(posterior(case, some), self.axis), stars, batch_size(size)
-        )
+        return map_batches(lambda some: summarise(posterior(case, some), self.axis), stars, size)
 
 
-@compiled
+@batches.compiled
 def _from_logs(log_like: Array, prior: Array) -> Array:
     return jnp.exp(log_like - log_like.max(1, keepdims=True)) * prior
 
@@ -87,7 +77,7 @@ class StarPosteriors:
         count = count_of(stars)
         where = np.ones(count, bool) if where is None else where
         ages = StarAges(Summary.empty(count), np.zeros(count, bool))
-        for start in range(0, count, size := batch_size(_CHUNK)):
+        for start in range(0, count, size := batches.batch_size(_CHUNK)):
             part = slice(start, start + size)
             ages.inconsistent[part] = self._outliers(take(stars, part), where[part])
             summary = Summary(*(column[..., part] for column in ages.summary))
@@ -102,7 +92,7 @@ class StarPosteriors:
         density = np.empty((count_of(stars), STORED_CELLS), np.float32)
         for case, rows in self.likelihood.by_case(stars):
             evaluate = partial(grid.by_logs, case)
-            posterior = map_batches(evaluate, take(stars, rows), batch_size(_FINE_BATCH), axis=0)
+            posterior = map_batches(evaluate, take(stars, rows), _FINE_BATCH, axis=0)
             density[rows] = posterior[:, 1 : STORED_CELLS + 1]
         return density / (density.sum(1, keepdims=True) * np.asarray(grid.axis.step))
 
@@ -110,9 +100,8 @@ class StarPosteriors:
         coarse, fine = self._coarse, self._fine
         for case, rows in self.likelihood.by_case(stars, chosen):
             some = slice(None) if len(rows) == len(chosen) else rows  # which copies nothing
-            summary, rough = coarse.summarise(
-                coarse.directly, case, take(stars, some), _COARSE_BATCH
-            )
+            chunk = take(stars, some)
+            summary, rough = coarse.summarise(coarse.directly, case, chunk, _COARSE_BATCH)
             _store(into, some, summary)
             rows = rows[~(rough <= _MAX_ROUGHNESS) | self._too_steep]
             if rows.size:

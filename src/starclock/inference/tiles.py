@@ -5,11 +5,11 @@ from functools import reduce
 from operator import mul
 from typing import NamedTuple
 
-import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from scipy.sparse import csr_array
 
+from starclock.inference import normal
 from starclock.inference.batches import compiled
 
 TILE = 8
@@ -61,4 +61,4 @@ def log_product(values: Array, slope: Array, offset: Array) -> Array:
     factors = (
         values[:, i, None] * slope[:, i, :, None] + offset[:, i, :, None] for i in range(TILE)
     )
-    return jnp.log(jnp.maximum(reduce(mul, factors), np.finfo(np.float32).tiny))
+    return normal.log(reduce(mul, factors))

@@ -26,6 +26,10 @@ class Examples(NamedTuple):
         """The examples at `rows`."""
         return Examples(*(column[rows] for column in self))
 
+    def followed_by(self, others: "Examples") -> "Examples":
+        """These rows, and then the `others`."""
+        return Examples(*map(np.concatenate, zip(self, others, strict=True)))
+
     def padded(self, multiple: int) -> "Examples":
         """With rows of no weight added, so that tables of about one size share compiled code."""
         rows = np.arange(-(-len(self.value) // multiple) * multiple)

@@ -4,6 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from starclock.support.interpolation import hats
+
 KNOTS = 5
 """An extra input's effect is linear between this many values of it, and constant beyond."""
 
@@ -26,9 +28,7 @@ def is_usable(values: Any, knots: Any) -> Any:
 
 def knot_weights(values: np.ndarray, knots: np.ndarray) -> np.ndarray:
     """(stars, KNOTS): the weights of linear interpolation, all zero where a value is unusable."""
-    position = np.interp(values, knots, np.arange(KNOTS))[..., None]
-    weights = np.maximum(1 - np.abs(position - np.arange(KNOTS)), 0)
-    return np.where(is_usable(values, knots)[..., None], weights, 0)
+    return np.where(is_usable(values, knots)[..., None], hats(knots, values), 0)
 
 
 def find_knots(values: np.ndarray) -> list[float]:

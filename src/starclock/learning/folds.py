@@ -26,9 +26,8 @@ def assign_folds(
     """Each star's fold, or -1 for a field star. Groups of like age go to different folds."""
     stars = pd.DataFrame({"log_age": log_age, "untrained": weight == 0})
     groups = stars.groupby(group).agg({"untrained": "all", "log_age": "median"})
-    order = (
-        groups.drop(0, errors="ignore").sort_values(["untrained", "log_age"], kind="stable").index
-    )
+    groups = groups.drop(0, errors="ignore")
+    order = groups.sort_values(["untrained", "log_age"], kind="stable").index
     rank, fold = np.arange(len(order)), np.full(group.max() + 1, -1)
     fold[order] = (rank + rank // folds) % folds
     return fold[group]
@@ -37,11 +36,8 @@ def assign_folds(
 def settings_errors(trials: pd.DataFrame) -> pd.Series:
     """By `candidate`, the mean error (dex) of the groups that are trained on."""
     errors = (trials.log_age_p50_stat - trials.log_age).abs().clip(upper=_LARGEST_ERROR)
-    return (
-        errors.where(trials.has_age, _LARGEST_ERROR)[trials.trained_on]
-        .groupby(trials.candidate)
-        .mean()
-    )
+    errors = errors.where(trials.has_age, _LARGEST_ERROR)[trials.trained_on]
+    return errors.groupby(trials.candidate).mean()
 
 
 def fit_systematic(groups: pd.DataFrame) -> tuple[tuple[float, float], ...]:

@@ -40,12 +40,7 @@ def _draw(network: Network, weights: Weights, points: Array, seed: int, numbers:
 
 @single_precision
 def build_grid(
-    ensemble: Ensemble,
-    axes: tuple[np.ndarray, np.ndarray],
-    draws: int,
-    seed: int,
-    *,
-    progress: bool = False,
+    ensemble: Ensemble, axes: tuple[np.ndarray, ...], draws: int, seed: int, progress: bool = False
 ) -> tuple[list[np.ndarray], tuple[Extra, ...]]:
     """What `draws` dropout draws, shared between the networks, give on `axes` of Teff and log age.
 

@@ -69,9 +69,7 @@ class Network(linen.Module):
         return cast(Prediction, self.apply({"params": weights}, *arguments, **options))
 
     @linen.compact
-    def __call__(
-        self, inputs: Array, key: Array | None = None, *, shared_mask: bool = False
-    ) -> Prediction:
+    def __call__(self, inputs: Array, key: Any = None, *, shared_mask: bool = False) -> Prediction:
         """The prediction for `inputs` of shape (points, 2): Teff (K) and log10(age/yr).
 
         Dropout is on when there is a `key`; with `shared_mask` all points lose the same units.

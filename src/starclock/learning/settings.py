@@ -36,17 +36,13 @@ class TrainSettings(Settings):
     max_group_stars: int | None = setting(
         None, "A larger group, or the field, weighs only as much as this many stars.", ge=1
     )
-    non_members: float = setting(
-        0.0, "Share of stars whose given age may not be theirs.", ge=0, lt=1
-    )
+    non_members: float = setting(0.0, "Share of stars whose given age may be wrong.", ge=0, lt=1)
     age_error: float = setting(
         0.0, "Uncertainty (dex) of each group's given age, within which the fit may move it.", ge=0
     )
     ensemble: int = setting(1, "Networks to train, each on its own split, and average.", ge=1)
     inputs: tuple[str, ...] = setting(
-        (),
-        "Extra numeric columns that the lithium depends on, such as a rotation period.",
-        max_length=8,
+        (), "Extra numeric columns that the measurement depends on, such as a period.", max_length=8
     )
     seed: int = setting(0, "Seed of the weights, the split and the dropout.", ge=0, lt=2**31)
 

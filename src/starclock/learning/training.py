@@ -42,9 +42,7 @@ class _Parameters(NamedTuple):
     """How far each group's true age is from its given one, in units of `age_error`."""
 
 
-def negative_log_likelihood(
-    network: Network, weights: Weights, batch: Examples, key: Array | None
-) -> Array:
+def negative_log_likelihood(network: Network, weights: Weights, batch: Examples, key: Any) -> Array:
     """The weighted sum over a batch, with measurement errors, and upper limits censored."""
     mean, scatter, shifts, log_factors = network.predict(weights, jnp.asarray(batch.inputs), key)
     in_sigmas = shifts / jax.lax.stop_gradient(scatter)[:, None, None]
@@ -58,11 +56,7 @@ def negative_log_likelihood(
 
     # A floor of one unit keeps the loss bounded where a table's errors are zero.
     residual, variance = batch.value - mean, scatter**2 + jnp.maximum(batch.error, 1) ** 2
-    log_like = jnp.where(
-        batch.is_limit,
-        log_density(residual, variance, is_limit=True),
-        log_density(residual, variance, is_limit=False),
-    )
+    log_like = log_density(residual, variance, jnp.asarray(batch.is_limit))
     log_like = jnp.logaddexp(
         log_like + jnp.log1p(-batch.non_member), jnp.log(batch.non_member * batch.background)
     )
@@ -78,19 +72,12 @@ def has_stalled(losses: list[float], patience: int) -> bool:
 
 @partial(jax.jit, static_argnames=("network", "batch_size"))
 def _run_epoch(
-    state: Any,
-    fitted: Examples,
-    validation: Examples,
-    key: Array,
-    learning_rate: float,
-    age_error: float,
-    network: Network,
-    batch_size: int,
+    state: Any, examples: tuple, key: Array, rates: tuple, network: Network, batch_size: int
 ) -> tuple[Any, Array, Array]:
+    (fitted, validation), (learning_rate, age_error) = examples, rates
     shuffle, dropout = jax.random.split(key)
-    batches = fitted.take(
-        jax.random.permutation(shuffle, len(fitted.value)).reshape(-1, batch_size)
-    )
+    order = jax.random.permutation(shuffle, len(fitted.value))
+    batches = fitted.take(order.reshape(-1, batch_size))
     steps = len(batches.value)
 
     def loss(parameters: _Parameters, batch: Examples, key: Array | None) -> Array:
@@ -102,9 +89,8 @@ def _run_epoch(
         parameters, moments, average = state
         value, gradient = jax.value_and_grad(loss)(parameters, *batch_and_key)
         with_prior = gradient.age_errors + parameters.age_errors / steps
-        updates, moments = optax.adam(learning_rate).update(
-            gradient._replace(age_errors=with_prior), moments
-        )
+        gradient = gradient._replace(age_errors=with_prior)
+        updates, moments = optax.adam(learning_rate).update(gradient, moments)
         parameters = optax.apply_updates(parameters, updates)
         average = optax.incremental_update(parameters, average, _AVERAGING)
         return (parameters, moments, average), value
@@ -128,13 +114,13 @@ def fit_networks(
 
     Progress is saved in the folder `checkpoints`. The same call resumes there, to the same result.
     """
-    scaling = _scaling(Examples(*map(np.concatenate, zip(real, stand_ins, strict=True))))
+    scaling = _scaling(real.followed_by(stand_ins))
     ensemble = Ensemble(Network(settings.hidden, settings.dropout, scaling, len(knots)), [], knots)
     history = []
     for number in range(settings.ensemble):
         checkpoint = Checkpoint(checkpoints and checkpoints / f"{number}.npz")
         weights, epochs = _train_one(
-            ensemble.network, real, stand_ins, settings, number, progress, checkpoint
+            ensemble.network, (real, stand_ins), settings, number, progress, checkpoint
         )
         ensemble.weights.append(weights)
         history += epochs
@@ -143,29 +129,26 @@ def fit_networks(
 
 def _train_one(
     network: Network,
-    real: Examples,
-    stand_ins: Examples,
+    examples: tuple,
     settings: TrainSettings,
     number: int,
     progress: bool,
     checkpoint: Checkpoint,
 ) -> tuple[Weights, list[Epoch]]:
+    real, stand_ins = examples
     rng = np.random.default_rng([settings.seed, number])
     order, seed = rng.permutation(len(real.value)), int(rng.integers(2**31))
     held_out = np.clip(round(settings.validation_fraction * len(order)), 1, len(order) - 1)
-    fitted = Examples(
-        *map(np.concatenate, zip(real.take(order[held_out:]), stand_ins, strict=True))
-    )
+    fitted = real.take(order[held_out:]).followed_by(stand_ins)
     fitted = fitted.padded(4 * settings.batch_size)
     warm_up = fitted._replace(non_member=np.zeros_like(fitted.non_member))
-    warm_up, fitted, validation = jax.device_put(
-        (warm_up, fitted, real.take(order[:held_out]).padded(512))
-    )
+    validation = real.take(order[:held_out]).padded(512)
+    warm_up, fitted, validation = jax.device_put((warm_up, fitted, validation))
 
     weights = network.fresh_weights(seed)
     start = _Parameters(weights, jnp.zeros(-(-(real.group.max() + 1) // 128) * 128))
     state = (start, optax.adam(1.0).init(start), start)
-    constants = settings.learning_rate, settings.age_error, network, settings.batch_size
+    constants = (settings.learning_rate, settings.age_error), network, settings.batch_size
 
     state, saved = checkpoint.restore(state)
     history = [Epoch(*line) for line in saved]
@@ -176,8 +159,8 @@ def _train_one(
             if has_stalled([line.validation_loss for line in history], settings.patience):
                 break
             key = jax.random.fold_in(jax.random.key(seed), epoch)
-            examples = warm_up if epoch <= _WARM_UP_EPOCHS else fitted
-            state, fit, held = _run_epoch(state, examples, validation, key, *constants)
+            rows = warm_up if epoch <= _WARM_UP_EPOCHS else fitted
+            state, fit, held = _run_epoch(state, (rows, validation), key, *constants)
             if not np.isfinite(fit):
                 raise StarclockError(f"training diverged in epoch {epoch}; lower learning_rate")
             history.append(Epoch(number, epoch, float(fit), float(held)))

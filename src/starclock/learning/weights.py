@@ -9,14 +9,13 @@ from starclock.support.archive import load_arrays, save_arrays
 
 def save_networks(path: Path, clock: str, ensemble: Ensemble, provenance: dict[str, Any]) -> None:
     """Write the `ensemble` of a clock as a NumPy archive."""
+    network = ensemble.network
     header = {
-        "networks": len(ensemble.weights),
-        "hidden": ensemble.network.hidden,
-        "dropout": ensemble.network.dropout,
-        "scaling": ensemble.network.scaling._asdict(),
-        "knots": ensemble.knots,
-        "provenance": provenance,
+        "hidden": network.hidden,
+        "dropout": network.dropout,
+        "scaling": network.scaling._asdict(),
     }
+    header |= {"networks": len(ensemble.weights), "knots": ensemble.knots, "provenance": provenance}
     arrays = {
         f"{part}_{number}_{depth}": array
         for number, weights in enumerate(ensemble.weights)

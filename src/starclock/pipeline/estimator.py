@@ -73,9 +73,8 @@ class Estimator:
         if self.options.is_grouped and not self._p_coeval:
             deque(self.groups(for_stars=True), maxlen=0)
         stars = self._batches()
-        return date_stars(
-            with_p_coeval(stars, [self._p_coeval], 0) if self._p_coeval else stars, self.clock
-        )
+        stars = with_p_coeval(stars, [self._p_coeval], 0) if self._p_coeval else stars
+        return date_stars(stars, self.clock)
 
     @cached_property
     def _matches(self) -> list[RowFiles]:
@@ -86,7 +85,5 @@ class Estimator:
         if self.options.repeats == "keep":
             return stars
         if not path.exists():
-            write_repeats(
-                stars, self.options.repeats, self._reader.request.intake.measurement, path
-            )
+            write_repeats(stars, self.options.repeats, self.clock.taken.measurement, path)
         return without_repeats(self._reader.batches(matches=self._matches), path, 0)

@@ -16,7 +16,6 @@ from starclock.clocks.base import LikelihoodClock
 from starclock.clocks.columns import GROUP_RESULTS, age_results
 from starclock.inference.groups import GroupPosteriors
 from starclock.inference.settings import GroupSettings
-from starclock.pipeline.listings import first_listings
 from starclock.pipeline.members import EVERY_GROUP, Members
 from starclock.pipeline.stars import result_columns, values_of
 from starclock.support.declarations import Column
@@ -48,9 +47,8 @@ def date_groups(
         with scratch_database(Path(folder, "rows")) if p_coeval else nullcontext() as database:
             for chunk in members.chunks():
                 stars, group, rows = members.read(chunk)
-                found, chances = _date(
-                    stars, group, names[chunk.start : chunk.stop], clock, posteriors
-                )
+                own = names[chunk.start : chunk.stop]
+                found, chances = _date(stars, group, own, clock, posteriors)
                 if database:
                     database.load("chances", [pa.table({"row": rows, "p": nullable(chances)})])
                 yield found
@@ -66,7 +64,7 @@ def _date(
     posteriors: GroupPosteriors,
 ) -> tuple[pa.Table, np.ndarray]:
     """The rows of the groups `names`, and each star's `p_coeval`."""
-    listing = first_listings(table["id"], group)
+    listing = _first_listings(table["id"], group)
     is_first = listing == np.arange(len(table))
     if not is_first.all():
         table, group = table.filter(is_first), group[is_first]
@@ -94,3 +92,13 @@ def _date(
     columns = {"group": pa.array(names, pa.string()), "status": first_fault(len(names), faults)}
     chances = np.where(dated[group], ages.p_coeval, np.nan)[(np.cumsum(is_first) - 1)[listing]]
     return assemble(GROUPS, columns | result_columns(results, dated)), chances
+
+
+def _first_listings(ids: pa.ChunkedArray, group: np.ndarray) -> np.ndarray:
+    """For each star, the row at which its id first appears in its group."""
+    encoded = ids.combine_chunks().dictionary_encode()
+    if len(encoded.dictionary) == len(ids):
+        return np.arange(len(ids))
+    pairs = group.astype(np.int64) * len(encoded) + encoded.indices.to_numpy()
+    _, first, listing = np.unique(pairs, return_index=True, return_inverse=True)
+    return first[listing]

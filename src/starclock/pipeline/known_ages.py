@@ -34,7 +34,7 @@ _MAX_AGE_MYR = 14_000
 @cache
 def literature() -> dict[str, Any]:
     """Published facts about clusters, which validation compares with."""
-    return dict(read_yaml(installation.ROOT / "resources" / "clusters.yaml"))
+    return dict(read_yaml(installation.RESOURCES / "clusters.yaml"))
 
 
 def group_key(name: str, aliases: dict[str, str]) -> str:
@@ -123,10 +123,9 @@ def _read(
     frame = frame.astype(dict.fromkeys(["group", "caution", "status"], object))
 
     is_field_star = (frame.p_member < 0.01) & (frame.age_myr == _FIELD_AGE_MYR)
+    caution = frame.caution.astype("str").str.lower()
     cuts = {
-        "caution": frame.caution.map(
-            lambda text: text.lower() not in ("0", "false"), na_action="ignore"
-        ).eq(True),
+        "caution": caution.notna() & ~caution.isin(["0", "false"]),
         "liew_out_of_range": frame.liew.notna() & ~frame.liew.between(*LIEW_RANGE),
         "no_valid_age": ~frame.age_myr.between(0.1, _MAX_AGE_MYR),
         "too_young": frame.age_myr < table.min_age_myr,

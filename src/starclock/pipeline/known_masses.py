@@ -51,30 +51,19 @@ class MassTrainingSet:
         self.table = table = table.filter(status == "ok")
 
         values = values_of(table, request.intake.names)
-        features, mass = (
-            Features.from_fields(values, n) for n in (forest.features, (forest.label,))
-        )
+        features = Features.from_fields(values, forest.features)
+        mass = Features.from_fields(values, (forest.label,))
         complete = int((~np.isnan(features.values)).all(1).sum())
         if complete < MIN_STARS:
-            raise StarclockError(
-                f"only {complete} stars have {forest.label} and every feature; "
-                f"{MIN_STARS} are needed"
-                + "".join(
-                    f"; {count} dropped as {reason}" for reason, count in self.dropped.items()
-                )
-            )
+            reasons = "".join(f"; {count} dropped as {why}" for why, count in self.dropped.items())
+            found = f"{complete} stars have {forest.label} and every feature"
+            raise StarclockError(f"only {found}; {MIN_STARS} are needed{reasons}")
         parts = training.split(len(table), forest)
         self.stars = training.Labelled(features, mass.values[:, 0], mass.errors[:, 0], parts)
 
-    def model(
-        self, predictors: dict[int, Predictor] | None = None
-    ) -> tuple[MassModel, pd.DataFrame]:
+    def model(self, predictors: dict[int, Predictor] | None = None) -> tuple[MassModel, Any]:
         """The model, from these forests or from new ones, and its results for the test stars."""
-        model = (
-            training.assemble(self.stars, predictors, self.forest)
-            if predictors
-            else training.fit(self.stars, self.forest)
-        )
+        model = training.fit(self.stars, self.forest, predictors)
         tested = self._test(model)
         provenance = {"version": VERSION, "stars": len(self.table), "dropped": self.dropped}
         if isinstance(self._source, Path):
@@ -88,9 +77,8 @@ class MassTrainingSet:
         chosen = (self.stars.part == training.TEST) & ~np.isnan(self.stars.features.values).any(1)
         clock = MassClock(model=model)
         (results,) = date_stars([self.table.filter(chosen)], clock)
-        samples, _ = clock.posteriors.samples(
-            self.stars.features.take(chosen), max(model.predictors)
-        )
+        features = self.stars.features.take(chosen)
+        samples, _ = clock.posteriors.samples(features, max(model.predictors))
         label = self.stars.mass[chosen]
         return results.to_pandas().assign(known_mass=label, pit=share_below(samples, label))
 

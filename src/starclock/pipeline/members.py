@@ -67,9 +67,7 @@ def share_of_groups(batches: Iterable[pa.Table], part: int, parts: int) -> range
 class Members:
     """The usable stars of the groups in `share`, in a file with their group's number and row."""
 
-    def __init__(
-        self, batches: Iterable[pa.Table], columns: list[str], path: Path, share: range
-    ) -> None:
+    def __init__(self, batches: Iterable, columns: list[str], path: Path, share: range) -> None:
         self.census, self._share, self._path = Census(), share, path
         self._columns, self._rows = columns, 0
         self._ranges: list[tuple[int, int]] = []
@@ -88,9 +86,8 @@ class Members:
         rows = rows[_order(group[rows])]
         first_row, self._rows = self._rows, self._rows + len(batch)
         table = batch.select([n for n in self._columns if n in batch.column_names]).take(rows)
-        return table.append_column("__number", [group[rows]]).append_column(
-            "__row", [first_row + rows]
-        )
+        table = table.append_column("__number", [group[rows]])
+        return table.append_column("__row", [first_row + rows])
 
     def chunks(self) -> list[range]:
         """The ranges of groups to `read`; at least one."""

@@ -39,16 +39,8 @@ def simulate(settings: Simulation | DiskSimulation) -> Iterator[pa.Table]:
             truth = {"true_age_myr": 10 ** (log_age - 6)}
         limit = np.where(rng.random(count) < _LIMIT_SHARE, _DETECTION_LIMIT, -np.inf)
         stars = draw_stars(analytic_model(), log_age, rng, detection_limit=limit)
-        yield pa.table(
-            {
-                "id": ids,
-                "teff": stars.teff,
-                "liew": stars.liew,
-                "liew_err": stars.liew_err,
-                "liew_is_limit": stars.is_limit,
-                **truth,
-            }
-        )
+        measured = zip(("teff", "liew", "liew_err", "liew_is_limit"), stars, strict=False)
+        yield pa.table({"id": ids, **dict(measured), **truth})
 
 
 def _named(prefix: str, numbers: np.ndarray) -> pa.Array:

@@ -21,9 +21,8 @@ _ROWS_WITH_POSTERIORS = 8000
 def values_of(table: pa.Table, names: Iterable[str]) -> Values:
     """Those of the numbers and flags `names` that a table of canonical stars has."""
     columns = ((name, table[name]) for name in names if name in table.column_names)
-    return Values(
-        len(table), {n: (to_bool if c.type == pa.bool_() else to_floats)(c) for n, c in columns}
-    )
+    arrays = {name: (to_bool if c.type == pa.bool_() else to_floats)(c) for name, c in columns}
+    return Values(len(table), arrays)
 
 
 def result_columns(results: Arrays, dated: np.ndarray) -> dict[str, Any]:
@@ -37,9 +36,7 @@ def result_columns(results: Arrays, dated: np.ndarray) -> dict[str, Any]:
             columns[name] = pa.ListArray.from_arrays(offsets, values.ravel(), mask=pa.array(~dated))
         else:
             is_float = values.dtype.kind == "f"
-            columns[name] = (
-                nullable(np.asarray(values, "f4"), dated) if is_float else pa.array(values)
-            )
+            columns[name] = nullable(np.asarray(values, "f4"), dated) if is_float else values
     return columns
 
 
@@ -59,9 +56,7 @@ def date_stars(batches: Iterable[pa.Table], clock: Clock) -> Iterator[pa.Table]:
             yield assemble(schema, columns | result_columns(results, dated))
 
 
-def with_p_coeval(
-    stars: Iterable[pa.Table], paths: list[Path], first_row: int
-) -> Iterator[pa.Table]:
+def with_p_coeval(stars: Iterable, paths: list[Path], first_row: int) -> Iterator[pa.Table]:
     """Add the column that `date_groups` found to `stars`, which begin at `first_row`."""
     for table, found in RowFiles(*paths).beside(stars, first_row):
         yield table.append_column("p_coeval", found["p_coeval"])

@@ -54,16 +54,11 @@ def groups_section(path: Path) -> dict[str, Any]:
     """What the page shows of a catalogue's groups."""
     tally = GroupTally(path)
     has_ages = any(row["kind"] for row in tally.largest)
-    return {
-        "path": path,
-        "tally": tally,
-        "image": has_ages and _image(groups_figure(tally.largest)),
-    }
+    image = _image(groups_figure(tally.largest)) if has_ages else None
+    return {"path": path, "tally": tally, "image": image}
 
 
-def model_section(
-    name: str, clock: type[Clock], model: Any, validation: Path | None
-) -> dict[str, Any]:
+def model_section(name: str, clock: type[Clock], model: Any, validation: Path | None) -> dict:
     """What the page shows of one model, with its validation if this run made one."""
     figures: list[Figure | Path] = [model_figure(model, clock.diagram)] if clock.diagram else []
     scores = model.provenance.get("held_out")
@@ -72,18 +67,10 @@ def model_section(
         figures += [path for path in written_to(validation) if path.suffix == ".png"]
         rows = json.loads((validation / "scores.json").read_text()).get("groups")
     images = list(map(_image, figures))
-    return {
-        "name": name,
-        "product": clock.product,
-        "model": model,
-        "images": images,
-        "scores": rows,
-    }
+    return {"name": name, "clock": clock, "model": model, "images": images, "scores": rows}
 
 
-def write_report(
-    path: Path, catalogues: list[dict[str, Any]], models: list[dict[str, Any]]
-) -> None:
+def write_report(path: Path, catalogues: list[dict], models: list[dict]) -> None:
     """Write the page."""
     pages = Environment(
         loader=PackageLoader("starclock.report", "."), autoescape=True, undefined=StrictUndefined

@@ -60,9 +60,7 @@ def star_scores(stars: pd.DataFrame, prefix: str = "") -> dict[str, float]:
     return scores
 
 
-def all_scores(
-    groups: pd.DataFrame, stars: pd.DataFrame, inputs: tuple[str, ...]
-) -> dict[str, Any]:
+def all_scores(groups: pd.DataFrame, stars: pd.DataFrame, inputs: tuple[str, ...]) -> dict:
     """Every score, for the model and for `analytic` on the same stars."""
     benchmark = is_benchmark(groups)
     subsets = {
@@ -98,13 +96,12 @@ def against_published(model: LithiumModel, path: Path) -> dict[str, float]:
     points = pd.read_csv(path)
     mean, scatter = model.predict(points.TEFF.to_numpy(), points.LOGAGE.to_numpy())
     theirs = np.hypot(points.PRED_DISP, points.PRED_LIEW_STD)
+    difference = mean - points.PRED_LIEW
     return {
         "points": len(points),
-        "median_difference_of_mean": float(np.median(np.abs(mean - points.PRED_LIEW))),
-        "rms_difference_in_their_sigmas": float(
-            np.sqrt(np.mean(((mean - points.PRED_LIEW) / theirs) ** 2))
-        ),
-        "median_ratio_of_scatter": float(np.median(scatter / theirs)),
+        "median_difference_of_mean": difference.abs().median(),
+        "rms_difference_in_their_sigmas": np.sqrt(np.mean((difference / theirs) ** 2)),
+        "median_ratio_of_scatter": (scatter / theirs).median(),
     }
 
 
@@ -112,6 +109,5 @@ def rounded(value: Any) -> Any:
     """Scores as plain JSON values."""
     if isinstance(value, dict):
         return {key: rounded(item) for key, item in value.items()}
-    return (
-        value if isinstance(value, int) else round(float(value), 4) if np.isfinite(value) else None
-    )
+    number = round(float(value), 4) if np.isfinite(value) else None
+    return value if isinstance(value, int) else number

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -99,12 +100,9 @@ def write_tallied(
 ) -> None:
     """`write_parquet`, with a `StarTally` in the footer."""
     tally = StarTally(diagram)
-    write_parquet(
-        path,
-        map(tally.add, counting(tables, tally.statuses)),
-        provenance,
-        lambda: {_KEY: json.dumps(vars(tally), default=np.ndarray.tolist, separators=(",", ":"))},
-    )
+    as_text = partial(json.dumps, vars(tally), default=np.ndarray.tolist, separators=(",", ":"))
+    tallied = map(tally.add, counting(tables, tally.statuses))
+    write_parquet(path, tallied, provenance, lambda: {_KEY: as_text()})
 
 
 def _count(counts: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> None:

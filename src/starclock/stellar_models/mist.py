@@ -12,13 +12,14 @@ from starclock.errors import StarclockError
 from starclock.support import installation
 from starclock.support.archive import load_arrays, save_arrays
 from starclock.support.files import find_files
+from starclock.support.interpolation import locate
 
 EEPS = np.arange(202, 809, 3)
 """From the zero-age main sequence to the thermally pulsing AGB."""
 TURN_OFF, RED_CLUMP = 454, (631, 707)
 QUANTITIES = ("initial_mass", "mass", "log_teff", "logg", "log_l")
 _MIST_NAMES = ("initial_mass", "star_mass", "log_Teff", "log_g", "log_L")
-_YOUNGEST = 8.0
+_LOG_AGE, _YOUNGEST = "log10_isochrone_age_yr", 8.0
 
 
 class Isochrones(NamedTuple):
@@ -33,18 +34,14 @@ class Isochrones(NamedTuple):
     def of(cls, rows: np.ndarray) -> "Isochrones":
         """From rows of [Fe/H], log age, EEP and `QUANTITIES`."""
         rows = rows[np.isin(rows[:, 2], EEPS) & (rows[:, 1] > _YOUNGEST - 1e-6)]
-        (feh, i), (log_age, j) = (
-            np.unique(rows[:, k].round(4), return_inverse=True) for k in (0, 1)
-        )
+        (feh, i), (log_age, j) = (np.unique_inverse(rows[:, k].round(4)) for k in (0, 1))
         values = np.full((len(feh), len(log_age), len(EEPS), len(QUANTITIES)), np.nan, np.float32)
         values[i, j, np.searchsorted(EEPS, rows[:, 2])] = rows[:, 3:]
         return cls(feh, log_age, values)
 
     def at(self, feh: np.ndarray, log_age: np.ndarray) -> np.ndarray:
         """(stars, EEPS, QUANTITIES): each star's isochrone, bilinear at fixed EEP."""
-        (i, down), (j, across) = (
-            between(*pair) for pair in ((self.feh, feh), (self.log_age, log_age))
-        )
+        (i, down), (j, across) = locate(self.feh, feh, "f4"), locate(self.log_age, log_age, "f4")
         down, across, grid = down[:, None, None], across[:, None, None], self.values
         low, high = (
             grid[k, j] + across * (grid[k, j + 1] - grid[k, j])
@@ -57,19 +54,11 @@ class Isochrones(NamedTuple):
         save_arrays(path, "isochrones", {}, self._asdict())
 
 
-def between(nodes: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The node left of each value and the share of the way to the next; ends are held."""
-    position = np.interp(values, nodes, np.arange(len(nodes)))
-    left = np.minimum(position.astype(np.intp), max(len(nodes) - 2, 0))
-    return left, (position - left).astype(np.float32)
-
-
 def number_of_stars(initial_mass: np.ndarray) -> np.ndarray:
     """By Kroupa's (2001) IMF, the stars between neighbouring EEPs, which are on the last axis."""
     mass = initial_mass.astype(float)
-    above = np.where(
-        mass > 0.5, mass**-1.3 / 1.3, 0.5**-1.3 / 1.3 + 2 * (mass**-0.3 - 0.5**-0.3) / 0.3
-    )
+    light = 0.5**-1.3 / 1.3 + 2 * (mass**-0.3 - 0.5**-0.3) / 0.3
+    above = np.where(mass > 0.5, mass**-1.3 / 1.3, light)
     return np.fmax(-np.diff(above), 0)
 
 
@@ -86,9 +75,8 @@ def read_mist(path: Path) -> Iterator[np.ndarray]:
             if len(rows) != int(size.split()[-2]):
                 raise ValueError("it is cut short")
             column = dict(zip(names, rows.T, strict=True))
-            is_log = "log10_isochrone_age_yr" in column
             log_age = (
-                column["log10_isochrone_age_yr"] if is_log else np.log10(column["isochrone_age_yr"])
+                column[_LOG_AGE] if _LOG_AGE in column else np.log10(column["isochrone_age_yr"])
             )
             yield np.column_stack(
                 [np.full(len(rows), feh), log_age, column["EEP"], *(column[n] for n in _MIST_NAMES)]
@@ -101,9 +89,7 @@ def read_mist(path: Path) -> Iterator[np.ndarray]:
 def load_isochrones(pattern: str | None = None) -> Isochrones:
     """The bundled grid, or that of the MIST files that match `pattern`."""
     if pattern is None:
-        return Isochrones(
-            **load_arrays(installation.ROOT / "resources" / "mist.npz", "isochrones")[1]
-        )
+        return Isochrones(**load_arrays(installation.RESOURCES / "mist.npz", "isochrones")[1])
     blocks = [block for path in find_files(pattern) for block in read_mist(path)]
     grid = Isochrones.of(np.concatenate(blocks or [np.empty((0, 3 + len(QUANTITIES)))]))
     if len(grid.log_age) < 10 or np.isnan(grid.values).all((2, 3)).any():

@@ -55,3 +55,8 @@ def locate_model(name: str | Path, bundled_name: str) -> Path:
     if not path.is_file():
         raise StarclockError(f"no model at {path}; give {bundled_name} or a trained model's path")
     return path
+
+
+def as_tuples(value: Any) -> Any:
+    """A value of a header, with the tuples that JSON made lists of."""
+    return tuple(map(as_tuples, value)) if isinstance(value, list) else value

@@ -56,9 +56,7 @@ def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
         if output.is_dir():
             raise StarclockError(f"{output} is a folder; name a file to write")
         if output.resolve() in taken:
-            raise StarclockError(
-                f"{output} is also an input or another output; choose another name"
-            )
+            raise StarclockError(f"{output} is also an input or another output; name another file")
         taken.add(output.resolve())
 
 

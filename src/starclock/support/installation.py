@@ -5,7 +5,7 @@ from pathlib import Path
 VERSION = "0.1.0"
 PACKAGE = Path(__file__).parents[1]
 ROOT = PACKAGE / "data" if (PACKAGE / "data").is_dir() else PACKAGE.parents[1]
-MODELS = ROOT / "resources" / "models"
-PRESETS = ROOT / "resources" / "presets"
+RESOURCES = ROOT / "resources"
+MODELS, PRESETS = RESOURCES / "models", RESOURCES / "presets"
 MODEL_FILE = "model.npz"
 """In a model's folder."""

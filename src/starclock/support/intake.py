@@ -106,10 +106,9 @@ class Intake:
     @property
     def statuses(self) -> dict[str, Status]:
         """Each reason that the clock has to give a star no age."""
+        meaning = "No `{}`, or one that is not a number."
         return {
-            f"missing_{f.name}": Status(f"No `{f.name}`, or one that is not a number.")
-            for f in self.fields
-            if f.required
+            f"missing_{f.name}": Status(meaning.format(f.name)) for f in self.fields if f.required
         }
 
     def screen(self, stars: Values) -> Arrays:

@@ -29,11 +29,8 @@ class _Frozen:
 class Settings(_Frozen):
     """The base of all settings. Each subclass is a frozen dataclass."""
 
-    __pydantic_config__: ClassVar = {
-        "extra": "forbid",
-        "allow_inf_nan": False,
-        "coerce_numbers_to_str": True,
-    }
+    __pydantic_config__: ClassVar = {"extra": "forbid", "allow_inf_nan": False}
+    __pydantic_config__["coerce_numbers_to_str"] = True
 
     def only[S: Settings](self, part: type[S]) -> S:
         """The settings that belong to the base class `part`."""

@@ -36,9 +36,7 @@ def _cache_compiled_code() -> None:
     with suppress(OSError):
         processor = platform.machine()
         with suppress(FileNotFoundError), open("/proc/cpuinfo") as lines:
-            processor += next(
-                (line for line in lines if line.startswith(("flags", "Features"))), ""
-            )
+            processor += next((n for n in lines if n.startswith(("flags", "Features"))), "")
         home = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
         folder = home / "starclock" / hashlib.sha256(processor.encode()).hexdigest()[:12]
         folder.mkdir(parents=True, exist_ok=True)

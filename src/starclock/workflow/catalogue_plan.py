@@ -8,7 +8,7 @@ from typing import Any
 
 from starclock.clocks.base import LikelihoodClock
 from starclock.clocks.registry import CLOCKS
-from starclock.config import Config, DiskSimulation, Simulation, flat
+from starclock.config import Config, flat
 from starclock.errors import StarclockError
 from starclock.support.files import file_digest, find_files
 from starclock.support.intake import Inputs
@@ -23,13 +23,7 @@ _LEAST_PART_ROWS, _MAX_GROUP_PARTS = 100_000, 16
 class CataloguePlan:
     """Checks a catalogue's files and models. `stamp` tells when a file has changed."""
 
-    def __init__(
-        self,
-        name: str,
-        config: Config,
-        stamp: Callable[[Path], str],
-        simulated: dict[Path, Simulation | DiskSimulation],
-    ) -> None:
+    def __init__(self, name: str, config: Config, stamp: Callable, simulated: dict) -> None:
         self.name, self.options, self._config = name, config.catalogues[name], config
         self._stamp, self._simulated = stamp, simulated
         self.clocks, self.joins = self.options.clocks, len(self.options.reading.table.join)
@@ -131,9 +125,8 @@ class CataloguePlan:
             )
         stamps = list(map(self._stamp, clock.files(options)))
         stored = None if own else name
-        versions, inputs = remembered(
-            _check_clock, clock.name, options, stored, unless_changed=stamps
-        )
+        asked = clock.name, options, stored
+        versions, inputs = remembered(_check_clock, *asked, unless_changed=stamps)
         self._versions[product] = versions
         return clock.inputs_of(own.training) if own else Inputs(*map(tuple, inputs))
 
@@ -141,13 +134,11 @@ class CataloguePlan:
         """Check each file's columns, and return a `Layout` that has room for all of them."""
         made = [self._simulated[path].kind for path in self._files if path in self._simulated]
         layouts = [
-            self._about(path, product, _layout)
-            for path in self._files
-            if path not in self._simulated
+            self._about(p, product, _layout) for p in self._files if p not in self._simulated
         ]
-        optional = {*fields for fields, _ in layouts} | (
-            {"group"} if "calibration" in made else set()
-        )
+        optional = {*fields for fields, _ in layouts} | {
+            "group" for k in made if k == "calibration"
+        }
         carried = {
             name: _common_kind({kinds[name] for _, kinds in layouts} or {"double"})
             for name in self.options.reading.table.carry

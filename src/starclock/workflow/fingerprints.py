@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from starclock.support.files import file_digest
-from starclock.support.installation import PACKAGE, ROOT
+from starclock.support.installation import PACKAGE, RESOURCES
 
 _IMPORT = re.compile(r"^(?:lazy )?(?:import (\S+)|from (\S+) import (\([^)]*|.*))", re.MULTILINE)
 """Imports stand at the top of a module. Parsing the modules would add 0.2 s to every run."""
@@ -28,7 +28,7 @@ def imports_of(module: str) -> frozenset[str]:
     found, path = set(), source_of(module)
     for whole, package, names in _IMPORT.findall(path.read_text("utf-8") if path else ""):
         if package.startswith("starclock"):
-            inner = (f"{package}.{name}" for name in re.findall(r"\w+", names))
+            inner = (f"{package}.{name}" for name in re.findall(r"(\w+)(?: as \w+)?", names))
             found |= {name if source_of(name) else package for name in inner}
         else:
             found.add((whole or package).partition(".")[0])
@@ -45,7 +45,7 @@ def _state(module: str) -> str:
 
 @cache
 def _resources() -> str:
-    return str(sorted(map(file_digest, filter(Path.is_file, (ROOT / "resources").rglob("*")))))
+    return str(sorted(map(file_digest, filter(Path.is_file, RESOURCES.rglob("*")))))
 
 
 @cache

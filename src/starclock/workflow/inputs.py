@@ -64,8 +64,8 @@ class Rows(NamedTuple):
         return {"read": dict(self.wanted.reading), "input_files": files}
 
 
-def clock_of(keys: dict[str, Any], trained: Path | None) -> Any:
+def clock_of(keys: dict[str, Any], trained: list[Path]) -> Any:
     """The one clock that a job's `keys` ask for, with the model that this run `trained`, if any."""
     options = Options.parse(keys)
     ((product, clock),) = options.clocks.items()
-    return options.clock(product, trained and clock.load(trained))
+    return options.clock(product, *map(clock.load, trained))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from itertools import batched, combinations, product
 from math import prod
 from pathlib import Path
@@ -26,9 +27,7 @@ class ModelPlan:
 
     is_validated = True
 
-    def __init__(
-        self, name: str, model: Model, stamp: Callable[[Path], str], simulated: set[Path]
-    ) -> None:
+    def __init__(self, name: str, model: Model, stamp: Callable, simulated: set[Path]) -> None:
         self.name, self.model, self.settings = name, model, model.training
         self.tables = [Path(table.table).expanduser() for table, _ in model.tables]
         self._must_exist(*(set(self.tables) - simulated))
@@ -58,25 +57,21 @@ class NetworkPlan(ModelPlan):
             raise StarclockError(f"{where}: a search needs folds, such as `folds: 8`")
         if not all(model.search.values()) or model.search.keys() & {"inputs", "ensemble"}:
             raise StarclockError(
-                f"{where}.search: list values of any training key but inputs and ensemble"
+                f"{where}.search: list values of a training key, not inputs or ensemble"
             )
         if prod(map(len, model.search.values())) > MAX_CANDIDATES:
             raise StarclockError(f"{where}.search: over {MAX_CANDIDATES} combinations")
         values, base = product(*model.search.values()), asdict(model.only(TrainSettings))
         self._searched = [dict(zip(model.search, each, strict=True)) for each in values]
-        self._candidates = [
-            validate(TrainSettings, base | keys, f"{where}.search") for keys in self._searched
-        ]
+        check = partial(validate, TrainSettings, where=f"{where}.search")
+        self._candidates = [check(base | keys) for keys in self._searched]
         if self._is_readable:
             remembered(_check_ages, self._keys, model.folds, unless_changed=self._stamps)
 
         self.folds = list(range(model.folds))
         pairs = list(batched(combinations(self.folds, 2), _FITS_PER_JOB, strict=False))
-        self.trials = {
-            f"{candidate}-{number}": (candidate, some)
-            for candidate in range(len(self._candidates))
-            for number, some in enumerate(pairs)
-        }
+        trials = product(range(len(self._candidates)), enumerate(pairs))
+        self.trials = {f"{tried}-{number}": (tried, some) for tried, (number, some) in trials}
         self.choices = list(self.trials) if len(self._candidates) > 1 else []
         """The trials that the final training waits for."""
 

@@ -27,15 +27,11 @@ class Plan:
         def version(path: Path) -> str:
             return digest(made[path]) if path in made else stamp(path)
 
-        self.catalogues = {
-            name: CataloguePlan(name, config, version, made) for name in config.catalogues
-        }
-        self.models = {
-            name: (NetworkPlan if isinstance(model.training, TrainSettings) else ForestPlan)(
-                name, model, version, set(made)
-            )
-            for name, model in (spare.models | config.models).items()
-        }
+        self.catalogues = {n: CataloguePlan(n, config, version, made) for n in config.catalogues}
+        self.models = {}
+        for name, model in (spare.models | config.models).items():
+            plan = NetworkPlan if isinstance(model.training, TrainSettings) else ForestPlan
+            self.models[name] = plan(name, model, version, set(made))
         for catalogue in self.catalogues.values():  # last, since it is the one slow step
             catalogue.cut_shards()
 

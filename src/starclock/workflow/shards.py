@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, is_dataclass
+from dataclasses import dataclass, is_dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -15,9 +15,7 @@ _MAX_PIECES = 200
 def to_json(value: Any) -> str:
     """Settings and plain values as JSON that is the same for equal input."""
     return json.dumps(
-        value,
-        sort_keys=True,
-        default=lambda v: asdict(v) if is_dataclass(v) and not isinstance(v, type) else str(v),
+        value, sort_keys=True, default=lambda v: vars(v) if is_dataclass(v) else str(v)
     )
 
 

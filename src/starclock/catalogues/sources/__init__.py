@@ -45,7 +45,5 @@ def open_source(
     if b"<VOTABLE" in start or b"<?xml" in start[:10]:
         return read_votable(path, wanted)
     if b"\0" in start[:16]:
-        raise StarclockError(
-            "it is not FITS, Parquet, VOTable or UTF-8 text; save it as CSV (UTF-8)"
-        )
+        raise StarclockError("it is not FITS, Parquet, VOTable or UTF-8 text; save it as UTF-8 CSV")
     return TextSource(path, wanted)

@@ -10,15 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from astropy.io import fits
 
-from starclock.catalogues.sources.base import (
-    BATCH_ROWS,
-    Source,
-    Span,
-    is_gzip,
-    matches,
-    name_key,
-    open_bytes,
-)
+from starclock.catalogues.sources import base
+from starclock.catalogues.sources.base import Source, Span, is_gzip, matches, name_key, open_bytes
 from starclock.errors import StarclockError
 
 _BLOCK_BYTES = 64 << 20
@@ -40,14 +33,8 @@ class _Table:
             formats, offsets = map(
                 list, zip(*hdu.columns.dtype.newbyteorder(">").fields.values(), strict=True)
             )
-        self.row = np.dtype(
-            {
-                "names": list(self.columns),
-                "formats": formats,
-                "offsets": offsets,
-                "itemsize": hdu.header["NAXIS1"],
-            }
-        )
+        layout: Any = {"names": list(self.columns), "formats": formats, "offsets": offsets}
+        self.row = np.dtype(layout | {"itemsize": hdu.header["NAXIS1"]})
 
     def column(self, rows: np.ndarray, wanted: str) -> pa.Array:
         """One column of `rows`, with nulls and scaling applied; all null if this table lacks it."""
@@ -115,9 +102,8 @@ class FitsSource(Source):
         self.units = {}
         for table in self._tables:
             known = set(map(name_key, self.units))
-            self.units |= {
-                n: c.unit or "" for n, c in table.columns.items() if name_key(n) not in known
-            }
+            new = (column for name, column in table.columns.items() if name_key(name) not in known)
+            self.units |= {column.name: column.unit or "" for column in new}
 
     def describe(self) -> list[str]:
         return [
@@ -134,7 +120,7 @@ class FitsSource(Source):
         with open_bytes(self._path) as file:
             for table in self._tables:
                 size = table.row.itemsize
-                step = max(1, min(BATCH_ROWS, _BLOCK_BYTES // size))
+                step = max(1, min(base.BATCH_ROWS, _BLOCK_BYTES // size))
                 stop = min(span.stop - first_row, table.rows)
                 for start in range(max(span.start - first_row, 0), stop, step):
                     count, offset = min(step, stop - start), table.offset + start * size

@@ -100,17 +100,14 @@ class TextSource(Source):
     def _split(self, block: bytes, columns: list[str], separator: str) -> pa.Table:
         names = self._layout.names
         read = [str(i) for i in sorted({0, 1, *map(names.index, columns)})]
+        numbers, types = list(map(str, range(len(names)))), dict.fromkeys(read, pa.string())
         table = pyarrow.csv.read_csv(
             pa.BufferReader(block or b"\n"),
             pyarrow.csv.ReadOptions(
-                use_threads=False,
-                block_size=len(block) + 1,
-                column_names=[str(i) for i in range(len(names))],
+                use_threads=False, block_size=len(block) + 1, column_names=numbers
             ),
             pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
-            pyarrow.csv.ConvertOptions(
-                include_columns=read, column_types=dict.fromkeys(read, pa.string())
-            ),
+            pyarrow.csv.ConvertOptions(include_columns=read, column_types=types),
         )
         return table.rename_columns([names[int(i)] for i in read])
 
@@ -143,9 +140,8 @@ class TextSource(Source):
                 if bare[0].startswith("#Table"):
                     raise StarclockError("it holds several VizieR tables; export them as FITS")
                 continue
-            cut_short = len(cells) < len(names) and (
-                not is_whole or self._layout.separator == SPACES
-            )
+            may_be_padded = is_whole and self._layout.separator != SPACES
+            cut_short = len(cells) < len(names) and not may_be_padded
             malformed.append(cut_short or any(bare[len(names) :]))
             writer.writerow((cells + [""] * len(names))[: len(names)])
         return tidy.getvalue().encode(errors="surrogateescape"), malformed
@@ -155,12 +151,8 @@ def _rows(lines: list[str], separator: str) -> Iterator[tuple[list[str], bool]]:
     """Each row's cells, and whether it ended properly. A stray quote spoils only its own line."""
     start = 0
     while start < len(lines):
-        reader = csv.reader(
-            lines[start : start + _MAX_LINES_IN_A_ROW] if '"' in lines[start] else [lines[start]],
-            delimiter=separator,
-            skipinitialspace=True,
-            strict=True,
-        )
+        ahead = lines[start : start + (_MAX_LINES_IN_A_ROW if '"' in lines[start] else 1)]
+        reader = csv.reader(ahead, delimiter=separator, skipinitialspace=True, strict=True)
         try:
             cells = next(reader)
             start += reader.line_num

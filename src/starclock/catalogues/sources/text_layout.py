@@ -82,14 +82,8 @@ def _find_header(lines: list[str], wanted: frozenset[str]) -> tuple[str, int]:
             named = sum(map(bool, cells)) - _numbers(cells)
             if named > 1:
                 fits = 2 * widths[len(cells)] >= min(len(body), 200)
-                rank = (
-                    matches(cells, wanted),
-                    fits,
-                    not is_comment[number],
-                    -preference,
-                    named,
-                    -number,
-                )
+                evidence = matches(cells, wanted), fits, not is_comment[number]
+                rank = (*evidence, -preference, named, -number)
                 candidates.append((rank, separator, number))
     if not candidates:
         raise StarclockError("no row names the columns; add a header such as id,teff,liew,liew_err")

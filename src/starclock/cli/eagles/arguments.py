@@ -28,9 +28,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     add("--nage", type=int, default=820, help="steps in the posterior files")
     add("-m", "--machine", action="store_true", help="use starclock's network")
     add("--model", help="ann, analytic, a model's path, or the published EAGLES v2 grid file")
-    add(
-        "--clip", type=float, default=0, help="leave stars beyond this many sigmas out of a cluster"
-    )
+    add("--clip", type=float, default=0, help="leave out of a cluster stars this many sigmas off")
     arguments = parser.parse_args(words)
 
     arguments.model = arguments.model or ("ann" if arguments.machine else "analytic")
@@ -48,8 +46,7 @@ def parse(words: list[str]) -> argparse.Namespace:
 
 def model_of(arguments: argparse.Namespace) -> LithiumModel:
     """The model that the arguments ask for. Like EAGLES, it gives statistical errors only."""
-    model = (
-        analytic_model(_WIDEST) if arguments.model == "analytic" else load_model(arguments.model)
-    )
+    name = arguments.model
+    model = analytic_model(_WIDEST) if name == "analytic" else load_model(name)
     plateau = model.plateau_log_age if arguments.lapkmin is None else arguments.lapkmin
     return replace(model, plateau_log_age=plateau, systematic=())

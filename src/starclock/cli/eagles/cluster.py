@@ -29,9 +29,8 @@ def fit_cluster(
         log_age = np.where(np.isnan(peak), ages.summary.quantiles[2], peak)
         mean, scatter = model.predict(stars.teff, log_age)
         sigmas = (stars.liew - mean) / np.hypot(scatter, stars.liew_err)
-        following = eligible & (
-            np.where(stars.is_limit, -sigmas, np.abs(sigmas)) < (clip or np.inf)
-        )
+        distance = np.where(stars.is_limit, -sigmas, np.abs(sigmas))
+        following = eligible & (distance < (clip or np.inf))
         if not following.any() or (following == kept).all():
             break
     results = age_results(*ages.summary) | {"chi2": ages.chi2_reduced, "posterior": ages.posterior}

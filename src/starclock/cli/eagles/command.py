@@ -76,31 +76,23 @@ def main(words: list[str]) -> None:
 
 
 def _write(
-    name: str,
-    row: dict[str, Any],
-    stem: str,
-    plot_stem: str,
-    arguments: Namespace,
-    clock: LithiumClock,
+    name: str, row: dict, stem: str, plot_stem: str, arguments: Namespace, clock: LithiumClock
 ) -> None:
     """Write a posterior on EAGLES's grid (cell centres, or nodes with -m), and its plot."""
     ours, theirs = cell_centres(clock.ages), cell_centres(clock.ages, arguments.nage)
     if arguments.machine:
         theirs = np.linspace(arguments.lagesmin, arguments.lagesmax, arguments.nage + 1)
-    tables.write_posterior(
-        Path(f"{stem}_pos.csv"), theirs, np.interp(theirs, ours, row["posterior"])
-    )
+    density = np.interp(theirs, ours, row["posterior"])
+    tables.write_posterior(Path(f"{stem}_pos.csv"), theirs, density)
     if arguments.save:
         save(diagrams.posterior_figure(name, row, ours), Path(f"{plot_stem}_prob.pdf"))
 
 
 def _show(row: dict[str, Any]) -> None:
-    peak, low, high = (
-        row[n] and np.log10(row[n]) + 6 for n in ("age_myr", "age_myr_lo", "age_myr_hi")
-    )
+    age, young, old = (row[name] for name in ("age_myr", "age_myr_lo", "age_myr_hi"))
+    peak, low, high = (myr and np.log10(myr) + 6 for myr in (age, young, old))
     if peak:
         print(f"most probable log (Age/yr) = {peak:.3f} +{high - peak:.3f}/-{peak - low:.3f}")
-        age, young, old = (row[name] for name in ("age_myr", "age_myr_lo", "age_myr_hi"))
         print(f"most probable Age (Myr) = {age:6.1f} +{old - age:6.1f}/-{age - young:6.1f}")
     elif low or high:
         print(f"log (Age/yr) {'>' if low else '<'} {low or high:.3f} (95 per cent limit)")

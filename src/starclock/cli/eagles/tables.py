@@ -49,11 +49,8 @@ def read_input(path: Path) -> pa.Table:
 
 def _cells(line: str) -> list[str]:
     separator = ";" if ";" in line else "," if len(line.replace(", ", ",").split()) < 4 else None
-    return (
-        [cell.strip() for cell in line.split(separator)]
-        if separator and separator in line
-        else line.split()
-    )
+    cells = line.split(separator if separator and separator in line else None)
+    return [cell.strip() for cell in cells]
 
 
 def _is_temperature(cell: str) -> bool:
@@ -63,17 +60,10 @@ def _is_temperature(cell: str) -> bool:
 
 def results(rows: pd.DataFrame) -> pd.DataFrame:
     """EAGLES's result columns from output rows."""
-    peak, low, high = (
-        np.log10(rows[f"age_myr{end}"].astype(float)) + 6 for end in ("", "_lo", "_hi")
-    )
-    columns = {
-        "lApk": peak,
-        "siglo": peak - low,
-        "sighi": high - peak,
-        "limup": high.where(peak.isna()),
-        "limlo": low.where(peak.isna()),
-        "lMed": rows["log_age_p50"].astype(float),
-    }
+    peak, low, high = (np.log10(rows[f"age_myr{e}"].astype(float)) + 6 for e in ("", "_lo", "_hi"))
+    columns = {"lApk": peak, "siglo": peak - low, "sighi": high - peak}
+    columns |= {"limup": high.where(peak.isna()), "limlo": low.where(peak.isna())}
+    columns["lMed"] = rows["log_age_p50"].astype(float)
     return pd.DataFrame(columns).fillna(UNSET)
 
 

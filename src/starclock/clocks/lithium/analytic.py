@@ -9,9 +9,7 @@ TEFF_BREAKS = (3342.0, 4201.0, 5199.0)
 """Temperatures (K) that a 10 K grid needs too: the model's cusp, and where its scatter jumps."""
 
 
-def mean_and_scatter(
-    teff: np.ndarray, log_age: np.ndarray | float
-) -> tuple[np.ndarray, np.ndarray]:
+def mean_and_scatter(teff: np.ndarray, log_age: np.ndarray | float) -> tuple[np.ndarray, ...]:
     """Mean equivalent width and intrinsic scatter (mÅ) at `teff` (K) and log10(age/yr).
 
     The arguments broadcast against each other.

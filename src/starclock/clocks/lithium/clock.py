@@ -1,20 +1,15 @@
 """The lithium clock's declarations."""
 
-__lazy_modules__ = [
-    "starclock.clocks.lithium.likelihood",
-    "starclock.clocks.lithium.model",
-    "starclock.clocks.lithium.stars",
-]
+__lazy_modules__ = ["starclock.clocks.lithium"]
 
 from pathlib import Path
 from typing import Any, ClassVar
 
 from starclock.clocks.base import Diagram, LikelihoodClock
+from starclock.clocks.lithium import likelihood, model
+from starclock.clocks.lithium import stars as lithium_stars
 from starclock.clocks.lithium.intake import LithiumIntake
-from starclock.clocks.lithium.likelihood import LithiumLikelihood
-from starclock.clocks.lithium.model import LithiumModel, load_model
 from starclock.clocks.lithium.settings import TEFF_RANGE, LithiumOptions, LithiumTraining
-from starclock.clocks.lithium.stars import Stars
 from starclock.support.intake import Inputs, Values
 
 
@@ -29,18 +24,18 @@ class LithiumClock(LikelihoodClock):
     )
 
     @classmethod
-    def load(cls, name: str | Path) -> LithiumModel:
-        return load_model(name)
+    def load(cls, name: str | Path) -> "model.LithiumModel":
+        return model.load_model(name)
 
     @classmethod
     def inputs_of(cls, model: Any) -> Inputs:
         return Inputs(model.inputs)
 
-    def likelihood(self) -> LithiumLikelihood:
-        return LithiumLikelihood(self.model)
+    def likelihood(self) -> "likelihood.LithiumLikelihood":
+        return likelihood.LithiumLikelihood(self.model)
 
-    def measurements(self, stars: Values) -> Stars:
-        return Stars.from_fields(stars, self.model.inputs)
+    def measurements(self, stars: Values) -> Any:
+        return lithium_stars.Stars.from_fields(stars, self.model.inputs)
 
     def outside_calibration(self, feh: Any) -> Any:
         low, high = self.model.feh_range

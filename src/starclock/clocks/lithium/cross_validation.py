@@ -58,11 +58,7 @@ def date_stars(model: LithiumModel, known: KnownAges) -> pd.DataFrame:
 
 
 def try_settings(
-    known: KnownAges,
-    fold: np.ndarray,
-    datable: np.ndarray,
-    settings: TrainSettings,
-    pair: tuple[int, int],
+    known: KnownAges, fold: np.ndarray, datable: np.ndarray, settings: TrainSettings, pair: tuple
 ) -> pd.DataFrame:
     """The groups of two folds, dated by one network that saw neither.
 

@@ -7,24 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from starclock.clocks.lithium.settings import (
-    GRID_TEFF_RANGE,
-    LIEW_RANGE,
-    TEFF_RANGE,
-    WidthQuirks,
-    WidthSettings,
-)
+from starclock.clocks.lithium import settings as lithium
+from starclock.clocks.lithium.settings import LIEW_RANGE, WidthQuirks, WidthSettings
 from starclock.errors import StarclockError
 from starclock.support.declarations import Column, Field, Status, field_named, flag
 from starclock.support.intake import Arrays, ColumnSet, Inputs, Intake, Measurement, Sample, Values
 
 MAX_LIEW_ERR, MAX_TEFF_ERR = 300.0, 1000.0
+_LIKELY = r"^(ewc?_?\(?li|li_?ew|w_?670[78]|eqw_?li)"
 LIEW = Field(
-    "liew",
-    "Equivalent width of Li 6708 used.",
-    "1e-13m",
-    "spect.line.eqWidth",
-    likely=r"^(ewc?_?\(?li|li_?ew|w_?670[78]|eqw_?li)",
+    "liew", "Equivalent width of Li 6708 used.", "1e-13m", "spect.line.eqWidth", likely=_LIKELY
 )
 _SPELLINGS = {
     1.0: ("ma", "må", "maa", "mangstrom", "milliangstrom", "0.1pm", "1e-13m", "10**-13m"),
@@ -74,7 +66,7 @@ class LithiumIntake(Intake):
 
     reading, quirks = WidthSettings, WidthQuirks
     measurement: Measurement
-    teff_range = TEFF_RANGE
+    teff_range = lithium.TEFF_RANGE
     fields: tuple[Field, ...] = (
         field_named("teff", required=True, derived_from=("colour",)),
         *(field_named(name, kept="if_given") for name in ("teff_err", "logg", "feh", "p_member")),
@@ -93,15 +85,13 @@ class LithiumIntake(Intake):
     @property
     def columns(self) -> tuple[Column, ...]:
         teff, teff_err, *others = super().columns
-        return (
-            *(teff, teff_err, flag("teff_from_colour", "The temperature comes from a colour.")),
-            *(*others, LIEW.column),
-            Column(
-                "liew_err", "double", "Its error, as used.", LIEW.unit, f"stat.error;{LIEW.ucd}"
-            ),
-            flag("liew_is_limit", "The equivalent width is taken as an upper limit."),
-            flag("error_assumed", "The table gave no error, so one was assumed."),
+        error = Column(
+            "liew_err", "double", "Its error, as used.", LIEW.unit, f"stat.error;{LIEW.ucd}"
         )
+        from_colour = flag("teff_from_colour", "The temperature comes from a colour.")
+        is_limit = flag("liew_is_limit", "The equivalent width is taken as an upper limit.")
+        assumed = flag("error_assumed", "The table gave no error, so one was assumed.")
+        return teff, teff_err, from_colour, *others, LIEW.column, error, is_limit, assumed
 
     @property
     def statuses(self) -> dict[str, Status]:
@@ -156,12 +146,9 @@ class LithiumIntake(Intake):
 class KnownAgeIntake(LithiumIntake):
     """Stars to train on."""
 
-    teff_range = GRID_TEFF_RANGE
-    fields = (
-        *LithiumIntake.fields,
-        *map(field_named, ("group", "feh", "p_member", "caution")),
-        field_named("age_myr", required=True),
-    )
+    teff_range = lithium.GRID_TEFF_RANGE
+    _needed = map(field_named, ("group", "feh", "p_member", "caution"))
+    fields = (*LithiumIntake.fields, *_needed, field_named("age_myr", required=True))
 
 
 def _outside(values: "np.ndarray", low: float, high: float) -> "np.ndarray":

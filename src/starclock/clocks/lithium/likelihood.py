@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial, reduce
 from operator import add
-from typing import NamedTuple, Self, cast
+from typing import Any, NamedTuple, Self, cast
 
 import jax.numpy as jnp
 import numpy as np
@@ -85,9 +85,8 @@ class Tables(NamedTuple):
                 np.pad(table, ((0, 2), (0, 0), (0, 0))).swapaxes(0, 1).reshape(-1, len(log_age))
                 for table in (shift, log_factor)
             )
-            extras.append(
-                _ExtraTables(*map(to_device, (extra.knots, shift, np.exp(2 * log_factor))))
-            )
+            factor = np.exp(2 * log_factor)
+            extras.append(_ExtraTables(*map(to_device, (extra.knots, shift, factor))))
         return cls._make([*map(to_device, arrays), tuple(extras)])
 
     def locate(self, teff: Array) -> tuple[Array, Array]:
@@ -163,9 +162,7 @@ class LithiumLikelihood(Likelihood):
     def log_density(self, tables: Tables, stars: Stars, case: Case) -> Array:
         return cast(Array, _log_likelihood(tables, stars, _rows(tables, stars, case), case))
 
-    def density(
-        self, tables: Tables, stars: Stars, case: Case, weights: Array | float = 1.0
-    ) -> Array:
+    def density(self, tables: Tables, stars: Stars, case: Case, weights: Any = 1.0) -> Array:
         return cast(Array, _likelihood(tables, stars, _rows(tables, stars, case), weights, case))
 
     def tabulate(self, log_age: np.ndarray) -> Tables:
@@ -176,11 +173,10 @@ class LithiumLikelihood(Likelihood):
 
     def cases(self, stars: Stars) -> dict[Case, np.ndarray]:
         has_teff_err = stars.teff_err > 0
-        return {
-            Case(False): ~has_teff_err,
-            Case(True, False): has_teff_err & ~stars.is_limit,
-            Case(True, True): has_teff_err & stars.is_limit,
+        by_limit = {
+            Case(True, kind): has_teff_err & (stars.is_limit == kind) for kind in (False, True)
         }
+        return {Case(False): ~has_teff_err, **by_limit}
 
     def pace(self, log_age: np.ndarray, *, with_errors: bool) -> np.ndarray:
         mean, variance = self._model.at_ages(log_age)

@@ -15,12 +15,14 @@ from starclock.clocks.lithium.settings import FEH_RANGE, GRID_TEFF_RANGE
 from starclock.errors import StarclockError
 from starclock.inference.settings import LOG_AGE_RANGE
 from starclock.learning.extras import Extra, knot_weights
-from starclock.support.archive import digest_of, load_arrays, locate_model, save_arrays
+from starclock.support.archive import as_tuples, digest_of, load_arrays, locate_model, save_arrays
+from starclock.support.interpolation import locate
 
 GRID_TEFF = np.linspace(*GRID_TEFF_RANGE, 371)
 GRID_LOG_AGE = np.linspace(*LOG_AGE_RANGE, 821)
 SURFACES = ("mean", "scatter", "mean_spread", "scatter_spread")
 _ARRAYS = ("teff", "log_age", *SURFACES)
+_SETTINGS = ("plateau_log_age", "censors_depleted", "systematic", "feh_range")
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +60,7 @@ class LithiumModel:
 
     def resample(self, surface: np.ndarray, log_age: np.ndarray) -> np.ndarray:
         """A surface, whose last axis is the model's ages, at other ages."""
-        left, share = _locate(self.log_age, np.maximum(log_age, self.plateau_log_age))
+        left, share = locate(self.log_age, np.maximum(log_age, self.plateau_log_age))
         return np.asarray(surface[..., left] * (1 - share) + surface[..., left + 1] * share)
 
     def at_ages(self, log_age: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -76,8 +78,8 @@ class LithiumModel:
 
         `extras` is as in `Stars`.
         """
-        row, down = _locate(self.teff, teff)
-        column, across = _locate(self.log_age, np.maximum(log_age, self.plateau_log_age))
+        row, down = locate(self.teff, teff)
+        column, across = locate(self.log_age, np.maximum(log_age, self.plateau_log_age))
         width = len(self.log_age)
         corner = row * width + column
 
@@ -88,9 +90,7 @@ class LithiumModel:
         mean, scatter = at(self.mean), np.sqrt(at(self.scatter) ** 2 + at(self.mean_spread) ** 2)
         for extra, values in zip(self.extras, () if extras is None else extras.T, strict=False):
             weights = knot_weights(values, extra.knots).T
-            mean += sum(
-                weight * at(shift) for weight, shift in zip(weights, extra.shifts, strict=True)
-            )
+            mean += sum(w * at(shift) for w, shift in zip(weights, extra.shifts, strict=True))
             scatter *= np.exp(weights.sum(0) * at(extra.log_factor))
         return mean, scatter
 
@@ -100,14 +100,8 @@ class LithiumModel:
         save_arrays(path, "lithium", header, self._arrays())
 
     def _settings(self) -> dict[str, Any]:
-        return {
-            "likelihood": "gaussian",
-            "inputs": ["teff", "log_age", *self.inputs],
-            "plateau_log_age": self.plateau_log_age,
-            "censors_depleted": self.censors_depleted,
-            "systematic": self.systematic,
-            "feh_range": self.feh_range,
-        }
+        kind = {"likelihood": "gaussian", "inputs": ["teff", "log_age", *self.inputs]}
+        return kind | {name: getattr(self, name) for name in _SETTINGS}
 
     def _arrays(self) -> dict[str, np.ndarray]:
         return {name: getattr(self, name) for name in _ARRAYS} | {
@@ -117,33 +111,16 @@ class LithiumModel:
         }
 
 
-def _locate(nodes: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The node left of each value and the share of the way to the next; ends are held."""
-    steps = np.diff(nodes)
-    if np.ptp(steps) < 1e-9:  # even nodes need no search
-        position = np.clip((np.asarray(values, float) - nodes[0]) / steps.mean(), 0, len(steps))
-    else:
-        position = np.interp(values, nodes, np.arange(len(nodes)))
-    left = np.minimum(position.astype(int), len(nodes) - 2)
-    return left, position - left
-
-
 @cache
 def analytic_model(log_age_range: tuple[float, float] = LOG_AGE_RANGE) -> LithiumModel:
     """The model of Jeffries et al. (2023) on the standard grid, or on a wider one."""
     teff = np.union1d(GRID_TEFF, analytic.TEFF_BREAKS)
     log_age = np.linspace(*log_age_range, round(np.ptp(log_age_range) / 0.005) + 1)
     mean, scatter = analytic.mean_and_scatter(teff[:, None], log_age)
+    exact: Any = {"plateau_log_age": analytic.PLATEAU_LOG_AGE, "censors_depleted": False}
+    no_spread, credit = np.zeros_like(mean), {"credit": "Jeffries et al. 2023, MNRAS 523, 802"}
     return LithiumModel(
-        teff,
-        log_age,
-        mean,
-        scatter,
-        mean_spread=np.zeros_like(mean),
-        scatter_spread=np.zeros_like(mean),
-        plateau_log_age=analytic.PLATEAU_LOG_AGE,
-        censors_depleted=False,
-        provenance={"credit": "Jeffries et al. 2023, MNRAS 523, 802"},
+        teff, log_age, mean, scatter, no_spread, no_spread, provenance=credit, **exact
     )
 
 
@@ -162,18 +139,13 @@ def _read(path: Path, _modified: int) -> LithiumModel:
         grid: dict[str, Any] = dict(zip(_ARRAYS, read_published_grid(path), strict=True))
         return LithiumModel(**grid, censors_depleted=False, provenance=credit)
     header, arrays = load_arrays(path, "lithium")
-    model = LithiumModel(
-        **{name: arrays[name] for name in _ARRAYS},
-        extras=tuple(
-            Extra(name, *(arrays[f"{part}_{number}"] for part in Extra._fields[1:]))
-            for number, name in enumerate(header["inputs"][2:])
-        ),
-        plateau_log_age=header["plateau_log_age"],
-        censors_depleted=header["censors_depleted"],
-        systematic=tuple(map(tuple, header["systematic"])),
-        feh_range=tuple(header["feh_range"]),
-        provenance=header["provenance"],
+    extras = tuple(
+        Extra(name, *(arrays[f"{part}_{number}"] for part in Extra._fields[1:]))
+        for number, name in enumerate(header["inputs"][2:])
     )
+    stored = {name: as_tuples(header[name]) for name in _SETTINGS}
+    stored |= {name: arrays[name] for name in _ARRAYS}
+    model = LithiumModel(**stored, extras=extras, provenance=header["provenance"])
     if model.digest != header["digest"]:
         raise StarclockError(f"{path} is damaged: its arrays do not match its digest")
     return model

@@ -18,9 +18,7 @@ def read_published_grid(path: Path) -> list[np.ndarray]:
     except ValueError:
         table = pd.DataFrame(columns=_COLUMNS)
     if table.empty or table[_COLUMNS].isna().any(axis=None):
-        raise StarclockError(
-            f"{path} is neither a starclock model nor a CSV grid of {', '.join(_COLUMNS)}"
-        )
+        raise StarclockError(f"{path} is neither a model nor a CSV grid of {', '.join(_COLUMNS)}")
     table = table.fillna(0).round({"LOGAGE": 6, "TEFF": 3}).sort_values(["TEFF", "LOGAGE"])
     teff, log_age = np.unique(table.TEFF), np.unique(table.LOGAGE)
     shape = len(teff), len(log_age)

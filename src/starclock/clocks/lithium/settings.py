@@ -87,7 +87,7 @@ class LithiumTraining(GridSettings, TrainSettings, KnownAgeTable):
     credit: str = setting("", "Sources of the tables, stored with the model.")
     folds: int = setting(
         0,
-        "Validate on this many folds of whole groups (3 to 20), and measure the systematic error.",
+        "Folds of whole groups (3 to 20) to validate on and measure the systematic error.",
         ge=0,
         le=20,
     )

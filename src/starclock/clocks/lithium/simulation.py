@@ -31,6 +31,5 @@ def draw_stars(
     teff, error = rng.uniform(3000, 6500, count), rng.uniform(4, 25, count)
     mean, scatter = model.predict(teff + teff_err * rng.normal(size=count), log_age, extras)
     liew = mean + rng.normal(size=count) * np.hypot(scatter, error)
-    return Stars.of(
-        teff, np.maximum(liew, detection_limit), error, liew < detection_limit, teff_err, extras
-    )
+    is_limit = liew < detection_limit
+    return Stars.of(teff, np.maximum(liew, detection_limit), error, is_limit, teff_err, extras)

@@ -53,7 +53,7 @@ def train(known: KnownAges, settings: TrainSettings, **how: Any) -> tuple[Ensemb
 def build_model(ensemble: Ensemble, draws: int, seed: int, progress: bool = False) -> LithiumModel:
     """The model that is the networks' MC-dropout grid."""
     axes = GRID_TEFF, GRID_LOG_AGE
-    (mean, scatter, *spreads), extras = build_grid(ensemble, axes, draws, seed, progress=progress)
+    (mean, scatter, *spreads), extras = build_grid(ensemble, axes, draws, seed, progress)
     return LithiumModel(*axes, mean, scatter, spreads[0], spreads[1], extras)
 
 
@@ -64,17 +64,16 @@ def real_examples(known: KnownAges, knots: list[list[float]], settings: TrainSet
     weights = np.zeros((len(sizes), len(knots), KNOTS))
     for index, places in enumerate(knots):
         weights[:, index] = knot_weights(stars.extras[:, index], np.array(places))
-    return Examples(
+    weight = known.weight * np.minimum(1, (settings.max_group_stars or np.inf) / sizes)
+    doubt = np.full(len(sizes), settings.non_members)
+    background = _background(stars) if settings.non_members else np.ones(len(sizes))
+    measured = (
         np.stack([stars.teff, known.log_age], axis=1),
         stars.liew,
         stars.liew_err,
         stars.is_limit,
-        known.weight * np.minimum(1, (settings.max_group_stars or np.inf) / sizes),
-        known.group,
-        np.full(len(sizes), settings.non_members),
-        _background(stars) if settings.non_members else np.ones(len(sizes)),
-        weights,
     )
+    return Examples(*measured, weight, known.group, doubt, background, weights)
 
 
 def _background(stars: Stars) -> np.ndarray:
@@ -86,9 +85,8 @@ def _background(stars: Stars) -> np.ndarray:
         mean, scatter = analytic.mean_and_scatter(stars.teff, age)
         sigma = np.hypot(1.3 * scatter, stars.liew_err)
         z = (stars.liew - mean) / sigma
-        total += share * np.where(
-            stars.is_limit, ndtr(z), np.exp(-z * z / 2) / sigma / np.sqrt(2 * np.pi)
-        )
+        density = np.exp(-z * z / 2) / sigma / np.sqrt(2 * np.pi)
+        total += share * np.where(stars.is_limit, ndtr(z), density)
     return total
 
 
@@ -108,14 +106,7 @@ def anchors(real: Examples, settings: TrainSettings) -> Examples:
     points, weight = points[weight > 0.01], weight[weight > 0.01]
     mean, scatter = analytic.mean_and_scatter(*points.T)
     zeros = np.zeros(2 * len(points))
-    return Examples(
-        np.tile(points, (2, 1)),
-        np.concatenate([mean - scatter, mean + scatter]),
-        zeros,
-        zeros.astype(bool),
-        np.tile(weight / 2, 2),
-        zeros.astype(int),
-        zeros,
-        zeros + 1,
-        np.zeros((len(zeros), *real.knot_weights.shape[1:])),
-    )
+    pairs = np.tile(points, (2, 1)), np.concatenate([mean - scatter, mean + scatter])
+    no_extras = np.zeros((len(zeros), *real.knot_weights.shape[1:]))
+    no_limit, no_group, weight = zeros.astype(bool), zeros.astype(int), np.tile(weight / 2, 2)
+    return Examples(*pairs, zeros, no_limit, weight, no_group, zeros, zeros + 1, no_extras)

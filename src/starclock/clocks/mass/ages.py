@@ -11,14 +11,8 @@ from scipy.ndimage import gaussian_filter
 
 from starclock.clocks.mass.samples import even_levels, mode, quantiles
 from starclock.clocks.mass.settings import MassKind
-from starclock.stellar_models.mist import (
-    EEPS,
-    QUANTITIES,
-    TURN_OFF,
-    Isochrones,
-    between,
-    number_of_stars,
-)
+from starclock.stellar_models.mist import EEPS, QUANTITIES, TURN_OFF, Isochrones, number_of_stars
+from starclock.support.interpolation import locate
 
 MAX_LOG_AGE = np.log10(13.8e9)
 _LOG_MASS = np.linspace(-1, 1, 401)
@@ -50,9 +44,8 @@ class MassToAge:
         by_feh = (np.diff(table, axis=0, append=table[-1:]) for table in (log_age, by_mass))
         self._log_age = np.stack([log_age, by_mass, *by_feh], axis=-1).reshape(-1, 4)
         """By [Fe/H], EEP and log mass: log age, and its steps to the next mass, [Fe/H] and both."""
-        weight = (
-            number_of_stars(values["initial_mass"]) * np.gradient(10**isochrones.log_age)[:, None]
-        )
+        years = np.gradient(10**isochrones.log_age)[:, None]
+        weight = number_of_stars(values["initial_mass"]) * years
         weight[:, isochrones.log_age > MAX_LOG_AGE] = 0
         self._stages = np.array(list(map(_stages, values["log_teff"], values["logg"], weight)))
         """(feh, log Teff, log g, _STAGES): quantiles of the index into EEPS."""
@@ -61,7 +54,7 @@ class MassToAge:
         self, masses: np.ndarray, teff: np.ndarray, logg: np.ndarray, feh: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Sorted samples of log10(age/yr), and each star's chance of being on the main sequence."""
-        row, share = between(self._feh, feh)
+        row, share = locate(self._feh, feh, "f4")
         cell = (_cell(np.log10(teff), _LOG_TEFF), _cell(logg, _LOGG))
         stages = self._stages[row + (share > 0.5), *cell]
         # Stepping by 7 through 25 stages pairs every stage with low and high masses alike.
@@ -77,16 +70,9 @@ class MassToAge:
         log_age.sort()
         return log_age, (EEPS[stages] < TURN_OFF).mean(1)
 
-    def date(
-        self,
-        masses: np.ndarray,
-        teff: np.ndarray,
-        logg: np.ndarray,
-        feh: np.ndarray,
-        levels: np.ndarray,
-    ) -> Ages:
-        """Ages from samples of mass, (stars, samples), with `levels` for their quantiles."""
-        samples, on_main_sequence = self.log_ages(masses, teff, logg, feh)
+    def date(self, masses: np.ndarray, observed: np.ndarray, levels: np.ndarray) -> Ages:
+        """From samples of mass, (stars, samples), and the `observed` Teff, log g and [Fe/H]."""
+        samples, on_main_sequence = self.log_ages(masses, *observed)
         possible = (samples <= MAX_LOG_AGE).mean(1, keepdims=True)
         samples = np.minimum(quantiles(samples, possible * even_levels(100)), MAX_LOG_AGE)
         peak, possible = mode(samples), possible[:, 0]
@@ -110,9 +96,8 @@ class MassToAge:
 
 
 def _cell(values: np.ndarray, axis: np.ndarray) -> np.ndarray:
-    return np.clip(np.rint((values - axis[0]) / (axis[1] - axis[0])), 0, len(axis) - 1).astype(
-        np.intp
-    )
+    nearest = np.rint((values - axis[0]) / (axis[1] - axis[0]))
+    return np.clip(nearest, 0, len(axis) - 1).astype(np.intp)
 
 
 def _invert(log_mass: np.ndarray, log_age: np.ndarray) -> np.ndarray:
@@ -130,18 +115,10 @@ def _stages(log_teff: np.ndarray, logg: np.ndarray, weight: np.ndarray) -> np.nd
     used = weight > 0
     middles = (((a[:, 1:] + a[:, :-1]) / 2)[used] for a in (log_teff, logg))
     stars = np.zeros((len(_LOG_TEFF), len(_LOGG), len(EEPS) - 1), np.float32)
-    np.add.at(
-        stars,
-        (*map(_cell, middles, (_LOG_TEFF, _LOGG)), np.nonzero(used)[1]),
-        weight[used] / weight.sum(),
-    )
+    cells = (*map(_cell, middles, (_LOG_TEFF, _LOGG)), np.nonzero(used)[1])
+    np.add.at(stars, cells, weight[used] / weight.sum())
     # The faint wings serve a star that lies off every isochrone: the stages of its gravity.
     by_gravity = gaussian_filter(stars.sum(0), (2, 0), truncate=6)
     below = (gaussian_filter(stars, (1, 1, 0)) + 1e-7 * by_gravity + 1e-30).cumsum(2)
-    return np.stack(
-        [
-            (below < level * below[..., -1:]).sum(2, np.uint8)
-            for level in even_levels(_STAGES).tolist()
-        ],
-        axis=-1,
-    )
+    levels = even_levels(_STAGES).tolist()
+    return np.stack([(below < level * below[..., -1:]).sum(2, np.uint8) for level in levels], -1)

@@ -22,9 +22,7 @@ def source_of(feature: str) -> str:
 def by_source(shares: Mapping[str, float]) -> dict[str, float]:
     """Features' shares of a prediction, summed by `source_of`."""
     sources = dict.fromkeys(map(source_of, shares))
-    return {
-        s: round(sum(v for name, v in shares.items() if source_of(name) == s), 4) for s in sources
-    }
+    return {s: round(sum(v for n, v in shares.items() if source_of(n) == s), 4) for s in sources}
 
 
 def shap_values(predictions: Mapping[int, np.ndarray], present: int, features: int) -> np.ndarray:

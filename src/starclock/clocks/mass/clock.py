@@ -1,13 +1,6 @@
 """The mass clock's declarations."""
 
-__lazy_modules__ = [
-    "numpy",
-    "starclock.clocks.mass.attribution",
-    "starclock.clocks.mass.forest",
-    "starclock.clocks.mass.model",
-    "starclock.clocks.mass.posteriors",
-    "starclock.stellar_models.mist",
-]
+__lazy_modules__ = ["numpy", "starclock.clocks.mass", "starclock.stellar_models.mist"]
 
 from functools import cached_property
 from pathlib import Path
@@ -17,11 +10,8 @@ import numpy as np
 
 from starclock.clocks.base import Clock
 from starclock.clocks.columns import AGES, age_results, percentiles
-from starclock.clocks.mass.attribution import normalised
-from starclock.clocks.mass.forest import Features
+from starclock.clocks.mass import attribution, forest, model, posteriors
 from starclock.clocks.mass.intake import OBSERVED, MassIntake
-from starclock.clocks.mass.model import MassModel, load_mass_model
-from starclock.clocks.mass.posteriors import MassPosteriors
 from starclock.clocks.mass.settings import MassOptions, MassTraining
 from starclock.inference.settings import PERCENTILES
 from starclock.stellar_models.mist import load_isochrones
@@ -50,19 +40,18 @@ class MassClock(Clock):
     )
 
     @classmethod
-    def load(cls, name: str | Path) -> MassModel:
-        return load_mass_model(name)
+    def load(cls, name: str | Path) -> Any:
+        return model.load_mass_model(name)
 
     @classmethod
     def inputs_of(cls, model: Any) -> Inputs:
-        forest = getattr(model, "settings", model)
-        return Inputs(forest.features, forest.required_features)
+        settings = getattr(model, "settings", model)
+        return Inputs(settings.features, settings.required_features)
 
     @classmethod
     def files(cls, options: Any) -> list[Path]:
-        return super().files(options) + (
-            find_files(pattern) if (pattern := options.isochrones) else []
-        )
+        pattern = options.isochrones
+        return super().files(options) + (find_files(pattern) if pattern else [])
 
     @classmethod
     def check(cls, options: Any) -> None:
@@ -77,18 +66,20 @@ class MassClock(Clock):
         }
 
     @cached_property
-    def posteriors(self) -> MassPosteriors:
+    def posteriors(self) -> "posteriors.MassPosteriors":
         """Of the masses, and of the ages from them."""
-        return MassPosteriors(self.model, load_isochrones(self.settings.isochrones))
+        return posteriors.MassPosteriors(self.model, load_isochrones(self.settings.isochrones))
 
     def date(self, stars: Values, usable: "np.ndarray") -> tuple[Arrays, Arrays]:
         names, observed = self.model.settings.features, np.array([stars[n] for n in OBSERVED])
-        found = self.posteriors.estimate(Features.from_fields(stars, names), observed, usable)
+        features = forest.Features.from_fields(stars, names)
+        found = self.posteriors.estimate(features, observed, usable)
         results = {"mass_mode": found.mode, "mass_mean": found.mean}
         results |= percentiles("mass", found.quantiles) | age_results(*found.ages)
         results["outside_training"] = found.outside_training
         if self.model.settings.shap:
             results["shap_base"] = np.full(stars.count, self.model.baseline, np.float32)
-            for prefix, values in (("shap", found.shap), ("shap_norm", normalised(found.shap.T).T)):
+            shares = attribution.normalised(found.shap.T).T
+            for prefix, values in (("shap", found.shap), ("shap_norm", shares)):
                 results |= {f"{prefix}_{n}": v for n, v in zip(names, values, strict=True)}
         return results, {}

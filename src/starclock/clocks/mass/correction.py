@@ -26,17 +26,12 @@ class Correction(NamedTuple):
         design = _design(samples, values)
         centre, spread = design[:, :-1].mean(0), design[:, :-1].std(0) + 1e-12
         residual = mass - design[:, -2]
-        slopes = (
-            np.linalg.lstsq((design[:, :-1] - centre) / spread, residual, rcond=1e-3)[0] / spread
-        )
+        slopes = np.linalg.lstsq((design[:, :-1] - centre) / spread, residual, 1e-3)[0] / spread
         bias = np.append(slopes, residual.mean() - slopes @ centre)
 
         deviations = samples - samples.mean(1, keepdims=True)
         error, uniform = residual - design @ bias, even_levels(len(mass))
-        pits = [
-            np.sort(share_below(deviations, (error / scale).astype(np.float32)))
-            for scale in _SCALES
-        ]
+        pits = [np.sort(share_below(deviations, (error / s).astype(np.float32))) for s in _SCALES]
         # Weighted as by Anderson and Darling, since values outside the samples cannot be mended.
         best = np.argmin([((pit - uniform) ** 2 / (uniform * (1 - uniform))).sum() for pit in pits])
         levels = np.quantile(pits[best], even_levels(samples.shape[1]))

@@ -16,9 +16,8 @@ def draw_population(
     """Ages (Gyr), present radii and birth abundances of stars that pass the selection."""
     youngest, tau = 10 ** (isochrones.log_age[0] - 9), disk.formation_time_gyr
     size = max(20 * count, 10_000)
-    age = youngest + tau * np.log1p(
-        rng.random(size) * np.expm1((disk.max_age_gyr - youngest) / tau)
-    )
+    growth = np.expm1((disk.max_age_gyr - youngest) / tau)
+    age = youngest + tau * np.log1p(rng.random(size) * growth)
     birth = rng.exponential(disk.scale_length_kpc * (1 - disk.inside_out * age / _REFERENCE_GYR))
     radius = birth + disk.migration_kpc * np.sqrt(age / _REFERENCE_GYR) * rng.normal(size=size)
 
@@ -35,25 +34,18 @@ def draw_population(
     return {"age": age[rows], "radius": radius[rows], "feh": feh[rows], "mgh": mgh[rows]}
 
 
-def draw_stages(
-    feh: np.ndarray,
-    log_age: np.ndarray,
-    disk: DiskSettings,
-    isochrones: Isochrones,
-    rng: np.random.Generator,
-) -> np.ndarray:
-    """(stars, 1 + QUANTITIES): a point on each star's isochrone, starting with its EEP.
+def draw_stages(curves: np.ndarray, disk: DiskSettings, rng: np.random.Generator) -> np.ndarray:
+    """(stars, 1 + QUANTITIES): a point on each of the isochrones `curves`, starting with its EEP.
 
     Intervals of EEP are weighted by the IMF, since late stages share their initial mass.
     """
-    curves = isochrones.at(feh, log_age)
     luminosity = 10 ** (disk.luminosity_power * curves[:, 1:, QUANTITIES.index("log_l")])
     weight = np.nan_to_num(number_of_stars(curves[..., 0]) * luminosity)
     if disk.stage == "red_clump":
         weight *= (EEPS[:-1] >= RED_CLUMP[0]) & (EEPS[1:] <= RED_CLUMP[1])
     below = weight.cumsum(1)
-    left = (below < (1 - rng.random((len(feh), 1))) * below[:, -1:]).sum(1)
-    star, share = np.arange(len(feh)), rng.random((len(feh), 1))
+    left = (below < (1 - rng.random((len(curves), 1))) * below[:, -1:]).sum(1)
+    star, share = np.arange(len(curves)), rng.random((len(curves), 1))
     start, end = (np.column_stack([EEPS[k], curves[star, k]]) for k in (left, left + 1))
     return np.asarray(start + share * (end - start))
 
@@ -65,9 +57,8 @@ def draw_disk(
     born = draw_population(count, disk, isochrones, rng)
     age_myr = 1e3 * (rng.permutation(born["age"]) if disk.shuffle_ages else born["age"])
     parts = (slice(start, start + _BATCH) for start in range(0, count, _BATCH))
-    stages = [
-        draw_stages(born["feh"][p], np.log10(age_myr[p]) + 6, disk, isochrones, rng) for p in parts
-    ]
+    curves = (isochrones.at(born["feh"][p], np.log10(age_myr[p]) + 6) for p in parts)
+    stages = [draw_stages(each, disk, rng) for each in curves]
     eep, mass, _, log_teff, logg, _ = np.concatenate(stages).T
 
     noise, ones = rng.normal(size=(5, count)), np.ones(count)

@@ -78,12 +78,7 @@ class Forest(NamedTuple):
 
 
 def grow(
-    stars: Features,
-    mass: np.ndarray,
-    mass_err: np.ndarray,
-    trees: int,
-    leaf_size: int,
-    rng: np.random.Generator,
+    stars: Features, mass: np.ndarray, mass_err: np.ndarray, trees: int, leaf_size: int, rng: Any
 ) -> Forest:
     """Grow a forest on log mass, with each star weighted by the inverse variance of that.
 
@@ -95,28 +90,18 @@ def grow(
     # A floor keeps a few tiny errors from outweighing the rest; with no errors, all weigh the same.
     floor = np.quantile(mass_err[mass_err > 0], 0.05) if mass_err.any() else 1
     weight = (floor / np.maximum(mass_err, floor)) ** 2
-    parts = []
+    shape, parts = {"max_depth": _MAX_DEPTH, "min_samples_leaf": leaf_size}, []
     for _ in range(trees):
         times = np.bincount(rng.integers(len(mass), size=len(mass)), minlength=len(mass))
         rows = np.flatnonzero(times)
         values, errors = stars.take(rows)
         noisy = (values + errors * rng.standard_normal(values.shape, np.float32)).astype(np.float32)
-        grower = DecisionTreeRegressor(
-            max_depth=_MAX_DEPTH,
-            min_samples_leaf=leaf_size,
-            random_state=rng.integers(2**31),
-            **splits,
-        )
+        grower = DecisionTreeRegressor(**shape, **splits, random_state=rng.integers(2**31))
         parts.append(_flatten(grower.fit(noisy, log_mass[rows], (times * weight)[rows]).tree_))
     feature, number, child = map(np.concatenate, zip(*parts, strict=True))
     starts = np.cumsum([0, *(len(part[0]) for part in parts)])
-    return Forest(
-        starts,
-        feature,
-        number,
-        child,
-        rng.standard_normal((trees, stars.values.shape[1]), np.float32),
-    )
+    noise = rng.standard_normal((trees, stars.values.shape[1]), np.float32)
+    return Forest(starts, feature, number, child, noise)
 
 
 def _flatten(tree: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -11,7 +11,7 @@ from starclock.clocks.mass.correction import Correction
 from starclock.clocks.mass.forest import Features, Forest
 from starclock.clocks.mass.settings import ForestSettings
 from starclock.errors import StarclockError
-from starclock.support.archive import digest_of, load_arrays, locate_model, save_arrays
+from starclock.support.archive import as_tuples, digest_of, load_arrays, locate_model, save_arrays
 
 
 class Predictor(NamedTuple):
@@ -31,9 +31,7 @@ class Predictor(NamedTuple):
     @classmethod
     def of(cls, arrays: dict[str, np.ndarray], prefix: str = "") -> "Predictor":
         """The inverse of `arrays`."""
-        forest, correction = (
-            [arrays[prefix + n] for n in kind._fields] for kind in (Forest, Correction)
-        )
+        forest, correction = ([arrays[prefix + n] for n in k._fields] for k in (Forest, Correction))
         return cls(Forest(*forest), Correction(*correction))
 
 
@@ -62,10 +60,7 @@ class MassModel:
         save_arrays(path, "mass", header, self._arrays())
 
     def _header(self) -> dict[str, Any]:
-        return {
-            "settings": asdict(self.settings),
-            **{name: getattr(self, name) for name in _NUMBERS},
-        }
+        return {"settings": asdict(self.settings)} | {n: getattr(self, n) for n in _NUMBERS}
 
     def _arrays(self) -> dict[str, np.ndarray]:
         named = (self.predictors[subset].arrays(f"{subset}_") for subset in sorted(self.predictors))
@@ -84,8 +79,7 @@ def load_mass_model(name: str | Path) -> MassModel:
 @cache
 def _read(path: Path, _modified: int) -> MassModel:
     header, arrays = load_arrays(path, "mass")
-    values = {k: tuple(v) if isinstance(v, list) else v for k, v in header["settings"].items()}
-    settings = ForestSettings(**values)  # type: ignore[arg-type]
+    settings = ForestSettings(**{key: as_tuples(v) for key, v in header["settings"].items()})
     predictors = {subset: Predictor.of(arrays, f"{subset}_") for subset in settings.subsets()}
     model = MassModel(
         settings, predictors, provenance=header["provenance"], **{n: header[n] for n in _NUMBERS}

@@ -60,9 +60,8 @@ class MassPosteriors:
         has_age = ~np.isnan(observed).any(0) & ~is_far
         ages = Ages(blank(len(LEVELS)), blank(3), np.full(count, _UNCONSTRAINED, np.int8))
         shap = blank(width * model.settings.shap)
-        result = Masses(
-            blank(), blank(), blank(len(LEVELS)), (beyond > 0).any(1) & where, shap, ages
-        )
+        is_outside = (beyond > 0).any(1) & where
+        result = Masses(blank(), blank(), blank(len(LEVELS)), is_outside, shap, ages)
 
         subsets = (~np.isnan(stars.values) * (1 << np.arange(width, dtype=np.uint64))).sum(1)
         for subset in np.unique(subsets[where]).tolist():
@@ -74,16 +73,14 @@ class MassPosteriors:
                 if model.settings.shap:
                     shap[:, rows] = self._shap(stars.take(rows), subset, mean).T
                 dated = rows[has_age[rows]]
-                teff, logg, feh = observed[:, dated]
-                found = self._to_age.date(samples[has_age[rows]], teff, logg, feh, LEVELS)
+                found = self._to_age.date(samples[has_age[rows]], observed[:, dated], LEVELS)
                 for column, values in zip(ages, found, strict=True):
                     column[..., dated] = values
         return result
 
     def _with_errors(self, stars: Features) -> Features:
-        return stars._replace(
-            errors=np.where(stars.errors >= 0, stars.errors, self.model.typical_errors)
-        )
+        errors = np.where(stars.errors >= 0, stars.errors, self.model.typical_errors)
+        return stars._replace(errors=errors)
 
     def _shap(self, stars: Features, present: int, mean: np.ndarray) -> np.ndarray:
         stars = self._with_errors(stars)

@@ -23,9 +23,7 @@ class ForestSettings(Settings):
     """How a probabilistic random forest is grown."""
 
     features: tuple[str, ...] = required(
-        "Columns to predict from. `x` takes its error from `e_x` or `x_err`.",
-        min_length=1,
-        max_length=64,
+        "Columns to predict from; `x` has the error `e_x` or `x_err`.", min_length=1, max_length=64
     )
     label: str = setting("mass", "The column of known masses (solar masses).")
     label_kind: MassKind = setting(
@@ -36,9 +34,7 @@ class ForestSettings(Settings):
     )
     trees: int = setting(250, "Trees, each of which gives one posterior sample.", ge=10, le=5000)
     leaf_size: int = setting(3, "Fewest stars in a leaf.", ge=1)
-    validation_fraction: float = setting(
-        0.2, "Share of stars for the bias and the calibration.", gt=0, le=0.5
-    )
+    validation_fraction: float = setting(0.2, "Share of stars to calibrate on.", gt=0, le=0.5)
     test_fraction: float = setting(0.1, "Share of stars that only score the model.", ge=0, le=0.4)
     shap: bool = setting(False, f"Give exact SHAP values; at most {MAX_SHAP_FEATURES} features.")
     shap_trees: int = setting(50, "Trees in the forests that serve only for SHAP values.", ge=10)
@@ -68,10 +64,7 @@ class ForestSettings(Settings):
 
     def predicts_with(self, subset: int) -> bool:
         """Whether a star with just these features gets a mass."""
-        return all(
-            subset >> i & 1 or name in self.optional_features
-            for i, name in enumerate(self.features)
-        )
+        return all(subset >> self.features.index(name) & 1 for name in self.required_features)
 
 
 class MassTraining(ForestSettings):
@@ -90,20 +83,13 @@ class DiskSettings(Settings):
     )
     shuffle_ages: bool = setting(False, "Shuffle the ages, to cut their link with the chemistry.")
     luminosity_power: float = setting(
-        0.5,
-        "Selection: stars of one age are drawn by the IMF times this power of their luminosity.",
-        ge=0,
-        le=2,
+        0.5, "Selection: stars of one age go by the IMF times this power of luminosity.", ge=0, le=2
     )
-    radius_kpc: tuple[float, float] = setting(
-        (5.0, 13.0), "Selection: present Galactocentric radius."
-    )
+    radius_kpc: tuple[float, float] = setting((5.0, 13.0), "Selection: Galactocentric radius now.")
     max_age_gyr: float = setting(8.0, "Age of the disk.", gt=0.2, lt=12)
     formation_time_gyr: float = setting(6.8, "E-folding time of star formation.", gt=0)
     scale_length_kpc: float = setting(4.0, "Scale of birth radii today.", gt=0)
-    inside_out: float = setting(
-        0.3, "Share by which that scale was smaller 8 Gyr ago.", ge=0, le=0.65
-    )
+    inside_out: float = setting(0.3, "Share that the scale was smaller 8 Gyr ago.", ge=0, le=0.65)
     migration_kpc: float = setting(3.6, "Spread of radial migration after 8 Gyr.", ge=0)
     first_abundance: float = setting(-1.0, "[Fe/H] and [Mg/H] at the centre 12 Gyr ago.")
     fe_centre: float = setting(0.6525, "[Fe/H] at the centre today.")

@@ -42,32 +42,22 @@ def fit_predictor(stars: Labelled, subset: int, settings: ForestSettings) -> Pre
     features = Features(stars.features.values, errors[:, :-1]).only(subset)
     complete = ~np.isnan(features.values).any(1)
     rows, checks = complete & trained, complete & (stars.part == VALIDATION)
-    forest = grow(
-        features.take(rows),
-        stars.mass[rows],
-        errors[rows, -1],
-        settings.trees if settings.predicts_with(subset) else settings.shap_trees,
-        settings.leaf_size,
+    trees = settings.trees if settings.predicts_with(subset) else settings.shap_trees
+    labels, rng = (
+        (stars.mass[rows], errors[rows, -1]),
         np.random.default_rng([settings.seed, subset]),
     )
+    forest = grow(features.take(rows), *labels, trees, settings.leaf_size, rng)
     samples = forest.samples(features.take(checks))
     return Predictor(forest, Correction.fit(samples, features.values[checks], stars.mass[checks]))
 
 
-def assemble(
-    stars: Labelled, predictors: dict[int, Predictor], settings: ForestSettings
-) -> MassModel:
-    """The model that has these `predictors`, one for each of `settings.subsets()`."""
+def fit(stars: Labelled, settings: ForestSettings, predictors: dict | None = None) -> MassModel:
+    """The model with these `predictors`, one for each of `settings.subsets()`, or with new ones."""
+    predictors = predictors or {s: fit_predictor(stars, s, settings) for s in settings.subsets()}
     trained = stars.part == TRAINING
     values, errors = stars.features.take(trained)
     ranges = np.nanmin(values, 0).tolist(), np.nanmax(values, 0).tolist()
     return MassModel(
         settings, predictors, typical(errors).tolist(), *ranges, float(stars.mass[trained].mean())
-    )
-
-
-def fit(stars: Labelled, settings: ForestSettings) -> MassModel:
-    """A whole model, in this process."""
-    return assemble(
-        stars, {s: fit_predictor(stars, s, settings) for s in settings.subsets()}, settings
     )

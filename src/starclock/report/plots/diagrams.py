@@ -68,9 +68,8 @@ def isochrone_figure(
     best = row["age_myr"] or 10 ** (row["log_age_p50"] - 6)
     mean, scatter = model.predict(teff, np.log10(best) + 6)
     axes.plot(teff, mean, color="black", lw=1.2, label=f"{myr(best)} Myr")
-    axes.fill_between(
-        teff, mean - scatter, mean + scatter, color="0.88", lw=0, label="intrinsic scatter"
-    )
+    band = mean - scatter, mean + scatter
+    axes.fill_between(teff, *band, color="0.88", lw=0, label="intrinsic scatter")
     label = "68% bounds" if row["kind"] == "peak" else "95% limit"
     for bound in filter(None, (row["age_myr_lo"], row["age_myr_hi"])):
         curve = model.predict(teff, np.log10(bound) + 6)[0]
@@ -94,16 +93,13 @@ def isochrone_figure(
     return figure
 
 
-def model_figure(
-    model: Any, diagram: Diagram, ages_myr: tuple[float, ...] = ISOCHRONES_MYR
-) -> Figure:
+def model_figure(model: Any, diagram: Diagram, ages_myr: tuple = ISOCHRONES_MYR) -> Figure:
     """A model's isochrones, and its scatter over temperature and age."""
     figure = fix_margins(new_figure(columns=2, size=(5.4, 4.2)))
     left, right = figure.axes
     teff = teff_axis(left, diagram)
-    for age, colour in zip(
-        ages_myr, colormaps["plasma"](np.linspace(0, 0.88, len(ages_myr))), strict=True
-    ):
+    colours = colormaps["plasma"](np.linspace(0, 0.88, len(ages_myr)))
+    for age, colour in zip(ages_myr, colours, strict=True):
         left.plot(teff, model.predict(teff, np.log10(age) + 6)[0], color=colour, label=myr(age))
     left.legend(frameon=False, title="Age (Myr)", ncols=2, fontsize=8, loc="upper left")
 

@@ -26,14 +26,11 @@ def ages_figure(groups: pd.DataFrame) -> Figure:
     ages.axline((1, 1), (10, 10), color=GREY, lw=0.8)
     analytic = 10 ** (groups.analytic_log_age_p50 - 6)
     ages.scatter(groups.age_myr, analytic, 18, ORANGE, marker="x", lw=0.8, label="analytic")
+    trained, in_fit = groups.trained_on, groups.in_analytic_fit
     kinds: list[tuple[str, pd.Series, dict[str, Any]]] = [
-        ("held out", groups.trained_on & ~groups.in_analytic_fit, {"fmt": "o"}),
-        (
-            "held out; in the analytic fit",
-            groups.trained_on & groups.in_analytic_fit,
-            {"fmt": "o", "mfc": "white"},
-        ),
-        ("validation-only table", ~groups.trained_on, {"fmt": "s", "alpha": 0.35}),
+        ("held out", trained & ~in_fit, {"fmt": "o"}),
+        ("held out; in the analytic fit", trained & in_fit, {"fmt": "o", "mfc": "white"}),
+        ("validation-only table", ~trained, {"fmt": "s", "alpha": 0.35}),
     ]
     for label, chosen, style in kinds:
         if chosen.any():
@@ -42,9 +39,8 @@ def ages_figure(groups: pd.DataFrame) -> Figure:
             log_ages = rows[["log_age_p16", "log_age_p50", "log_age_p84"]].to_numpy().T
             myr = 10 ** (log_ages - 6)
             ages.errorbar(rows.age_myr, myr[1], np.diff(myr, axis=0), label=label, **marks)
-            metals.errorbar(
-                rows.feh, log_ages[1] - rows.log_age, np.diff(log_ages, axis=0), **marks
-            )
+            errors = log_ages[1] - rows.log_age
+            metals.errorbar(rows.feh, errors, np.diff(log_ages, axis=0), **marks)
     age_axis(ages)
     age_axis(ages, "y")
     ages.set(xlabel="Known age (Myr)", ylabel="Lithium age (Myr), median and 68%")
@@ -62,24 +58,20 @@ def calibration_figure(stars: pd.DataFrame) -> Figure:
     for (label, values, edges), (band, ranges, pit) in zip(
         splits, (figure.axes[:3], figure.axes[3:]), strict=True
     ):
+        groups = stars.groupby(pd.cut(values, edges), observed=True)
         bins = {
-            f"{round(b.left, -1) if b.left > 1000 else b.left:g}–{b.right:g}".replace(
-                "–inf", "+"
-            ): rows
-            for b, rows in stars.groupby(pd.cut(values, edges), observed=True)
+            f"{round(b.left, -1 * (b.left > 1000)):g}–{b.right:g}".replace("–inf", "+"): rows
+            for b, rows in groups
         }
         for name, prefix in MODELS.items():
             scores = pd.DataFrame(star_scores(rows, prefix) for rows in bins.values())
             band.plot(list(bins), scores["in_68%_band"], "o-", color=_COLOURS[name], label=name)
             for prior, line in (("log-age", "o-"), ("age", "^:")):
                 held = scores[f"in_68%_range_{prior}_prior"]
-                ranges.plot(
-                    list(bins), held, line, color=_COLOURS[name], label=f"{name}, {prior} prior"
-                )
-        for axes, what in (
-            (band, "Detections in the 68% band"),
-            (ranges, "Known ages in the 68% range"),
-        ):
+                style: Any = {"color": _COLOURS[name], "label": f"{name}, {prior} prior"}
+                ranges.plot(list(bins), held, line, **style)
+        titles = {band: "Detections in the 68% band", ranges: "Known ages in the 68% range"}
+        for axes, what in titles.items():
             axes.axhline(0.68, color=GREY, lw=0.8)
             axes.set(xlabel=label, ylabel=what, ylim=(0, 1))
             axes.tick_params("x", labelsize=7, rotation=20)
@@ -107,9 +99,8 @@ def residuals_figure(stars: pd.DataFrame) -> Figure:
         for name, prefix in MODELS.items():
             residual = stars.loc[chosen, f"{prefix}residual"].clip(-5, 5)
             axes.stairs(np.histogram(residual, edges)[0], edges, color=_COLOURS[name], label=name)
-        axes.plot(
-            (edges[1:] + edges[:-1]) / 2, chosen.sum() * np.diff(ndtr(edges)), color=GREY, lw=0.8
-        )
+        expected = chosen.sum() * np.diff(ndtr(edges))
+        axes.plot((edges[1:] + edges[:-1]) / 2, expected, color=GREY, lw=0.8)
         axes.set(xlabel="Residual (sigmas, clipped at 5)", ylabel="Stars")
         axes.set_title(title, fontsize=10)
         axes.legend(frameon=False, fontsize=8)
@@ -122,7 +113,7 @@ def difference_figure(model: LithiumModel) -> Figure:
     teff, log_age = np.arange(TEFF_RANGE[0], TEFF_RANGE[1] + 1, 25), model.log_age[::5]
     ours, theirs = (np.array(m.predict(teff, log_age[:, None])) for m in (model, analytic_model()))
     for axes, name, difference in zip(
-        figure.axes, ("Mean", "Scatter"), ours - theirs, strict=False
+        figure.axes[:2], ("Mean", "Scatter"), ours - theirs, strict=True
     ):
         _map(figure, axes, teff, 10 ** (log_age - 6), difference, f"{name} − analytic (mÅ)")
         age_axis(axes, "y")
@@ -138,9 +129,7 @@ def difference_figure(model: LithiumModel) -> Figure:
     return figure
 
 
-def _map(
-    figure: Figure, axes: Axes, teff: np.ndarray, y: np.ndarray, values: np.ndarray, label: str
-) -> None:
+def _map(figure: Figure, axes: Axes, teff: Any, y: Any, values: np.ndarray, label: str) -> None:
     top = np.nanquantile(np.abs(values), 0.99)
     mesh = axes.pcolormesh(teff, y, values, cmap="RdBu_r", vmin=-top, vmax=top, rasterized=True)
     figure.colorbar(mesh, label=label, extend="both")

@@ -17,13 +17,8 @@ def _recovery(axes: Axes, stars: pd.DataFrame) -> None:
     axes.hist2d(truth, stars.mass_mode, edges, norm=LogNorm(0.3), cmap="Blues", rasterized=True)
     axes.axline((1, 1), slope=1, color=ORANGE, lw=0.8)
     error = stars.mass_mode - truth
-    axes.text(
-        0.04,
-        0.95,
-        f"scatter {error.std():.3f}\nbias {error.mean():+.3f}",
-        transform=axes.transAxes,
-        va="top",
-    )
+    scores = f"scatter {error.std():.3f}\nbias {error.mean():+.3f}"
+    axes.text(0.04, 0.95, scores, transform=axes.transAxes, va="top")
     axes.set(xlabel=r"Known mass ($M_\odot$)", ylabel=r"Mode of the posterior ($M_\odot$)")
 
 
@@ -66,12 +61,8 @@ def trends_figure(samples: dict[str, pd.DataFrame]) -> Figure:
                 means = bins.mean()[bins.size() >= 15]
                 label = f"[Fe/H] {low:g} to {high:g}" if style == "-" else ""
                 axes.plot(means.age, means.mg_fe, style, color=colour, ms=3, lw=1.2, label=label)
-        axes.set(
-            xlabel="Age (Gyr): true (solid) and median (dashed)",
-            ylabel="[Mg/Fe]",
-            xlim=(0, 9),
-            ylim=(-0.1, 0.35),
-        )
+        axes.set(xlabel="Age (Gyr): true (solid) and median (dashed)", xlim=(0, 9))
+        axes.set(ylabel="[Mg/Fe]", ylim=(-0.1, 0.35))
         axes.set_title(name, fontsize=10)
         axes.legend(frameon=False, fontsize=8, loc="upper left")
     return figure

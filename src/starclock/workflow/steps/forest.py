@@ -55,9 +55,8 @@ def experiment(validations: list[Path], mocks: list[Path], folder: Path) -> None
         samples[name] = pd.read_parquet(validation / "stars.parquet")
         truth = pd.read_parquet(mock).query(f"true_eep >= {TURN_OFF}")[:20_000]
         masses = np.repeat(truth[["true_mass"]].to_numpy(), 25, axis=1)
-        log_ages, _ = to_age.log_ages(
-            masses, *truth[["true_teff", "true_logg", "true_feh"]].to_numpy().T
-        )
+        observed = truth[["true_teff", "true_logg", "true_feh"]].to_numpy().T
+        log_ages, _ = to_age.log_ages(masses, *observed)
         error = np.abs(10 ** (np.median(log_ages, axis=1) - 6) / truth.true_age_myr - 1)
         scores[name] = json.loads((validation / "scores.json").read_text()) | {
             "round_trip_error": round(float(np.median(error)), 4),
@@ -67,6 +66,5 @@ def experiment(validations: list[Path], mocks: list[Path], folder: Path) -> None
         (fresh / "scores.json").write_text(json.dumps(scores, indent=2) + "\n")
         save(tests_figure(samples), fresh / "masses.png")
         save(trends_figure(samples), fresh / "age_abundance.png")
-    log.info(
-        "%s", pd.json_normalize(list(scores.values())).set_axis(list(scores)).T.to_string(na_rep="")
-    )
+    table = pd.json_normalize(list(scores.values())).set_axis(list(scores))
+    log.info("%s", table.T.to_string(na_rep=""))

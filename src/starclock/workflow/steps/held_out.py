@@ -31,18 +31,12 @@ def report(
     published_points: Path | None,
 ) -> None:
     """Write a validation's tables, scores and held_out."""
-    final, by_group, by_star = (
-        load_model(model),
-        read_frames(groups).sort_values("log_age"),
-        read_frames(stars),
-    )
+    final, by_star = load_model(model), read_frames(stars)
+    by_group = read_frames(groups).sort_values("log_age")
     keys = by_group.group.map(lambda name: group_key(name, aliases))
-    by_group["in_analytic_fit"] = keys.isin(
-        [group_key(n, aliases) for n in literature()["analytic_fit"]]
-    )
-    paper = {
-        group_key(name, aliases): age for name, age in literature()["paper_median_myr"].items()
-    }
+    fitted = [group_key(name, aliases) for name in literature()["analytic_fit"]]
+    by_group["in_analytic_fit"] = keys.isin(fitted)
+    paper = {group_key(n, aliases): age for n, age in literature()["paper_median_myr"].items()}
     by_group["paper_median_myr"] = keys.map(paper)
     found = scores.all_scores(by_group, by_star, final.inputs)
     if published_points:
@@ -54,9 +48,8 @@ def report(
     with refill(folder) as fresh:
         (fresh / "scores.json").write_text(json.dumps(scores.rounded(found), indent=2) + "\n")
         by_star.to_parquet(fresh / "stars.parquet", index=False)
-        tried.fillna({"folds_that_chose_it": 0}).to_csv(
-            fresh / "search.csv", index_label="candidate"
-        )
+        tried = tried.fillna({"folds_that_chose_it": 0})
+        tried.to_csv(fresh / "search.csv", index_label="candidate")
         names = as_spreadsheet_text(pa.array(by_group.group.tolist(), pa.string())).to_pylist()
         by_group.assign(group=names).to_csv(fresh / "groups.csv", index=False, float_format="%.4f")
         trained_on = by_star[by_star.weight > 0]
@@ -64,8 +57,5 @@ def report(
         save(held_out.calibration_figure(trained_on), fresh / "calibration.png")
         save(held_out.residuals_figure(trained_on), fresh / "residuals.png")
         save(held_out.difference_figure(final), fresh / "difference.png")
-    log.info(
-        "%s: held-out groups: %s",
-        folder,
-        scores.rounded(next(iter(found["groups"].values()))["model"]),
-    )
+    headline = next(iter(found["groups"].values()))["model"]
+    log.info("%s: held-out groups: %s", folder, scores.rounded(headline))

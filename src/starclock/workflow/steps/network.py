@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from starclock.clocks.lithium import cross_validation, training
+from starclock.clocks.lithium.intake import LithiumIntake
 from starclock.clocks.lithium.model import analytic_model, load_model
 from starclock.clocks.lithium.settings import GridSettings
 from starclock.config import Model
@@ -27,8 +29,8 @@ log = logging.getLogger("starclock")
 
 
 def _write(frame: pd.DataFrame, path: Path) -> None:
-    with atomic(path) as partial:
-        frame.to_parquet(partial, index=False)
+    with atomic(path) as file:
+        frame.to_parquet(file, index=False)
 
 
 def read_frames(paths: list[Path]) -> pd.DataFrame:
@@ -41,20 +43,13 @@ def _best(trials: pd.DataFrame) -> int:
 
 
 def search(
-    trials: Path,
-    data: dict[str, Any],
-    folds: int,
-    settings: TrainSettings,
-    candidate: int,
-    pairs: list[tuple[int, int]],
+    trials: Path, data: dict, folds: int, settings: TrainSettings, candidate: int, pairs: list
 ) -> None:
     """Try one candidate's settings with each of some pairs of folds held out."""
     stars = read_training_set(Model.parse(data))
     fold = assign_folds(stars.known.group, stars.known.log_age, stars.known.weight, folds)
-    tried = (
-        cross_validation.try_settings(stars.known, fold, stars.datable, settings, pair)
-        for pair in pairs
-    )
+    attempt = partial(cross_validation.try_settings, stars.known, fold, stars.datable, settings)
+    tried = map(attempt, pairs)
     _write(pd.concat(tried).assign(candidate=candidate), trials)
 
 
@@ -85,29 +80,22 @@ def hold_out(
     ours, theirs = (cross_validation.date_groups(each, known) for each in models.values())
     facts = frame.groupby("number").agg({"group": "first", "age_myr": "median", "feh": "median"})
     estimates = theirs.filter(regex="^log_age_|has_age").add_prefix("analytic_")
-    _write(
-        pd.concat(
-            [facts.loc[ours.pop("group")].reset_index(drop=True), ours, estimates], axis=1
-        ).assign(fold=fold, candidate=candidate),
-        groups,
+    by_group = pd.concat(
+        [facts.loc[ours.pop("group")].reset_index(drop=True), ours, estimates], axis=1
     )
+    _write(by_group.assign(fold=fold, candidate=candidate), groups)
 
     columns = [
         "id",
         "group",
         "age_myr",
         "teff",
-        "liew",
-        "liew_err",
-        "liew_is_limit",
+        *LithiumIntake().measurement.names,
         "feh",
         "weight",
     ]
     parts = [frame[list(dict.fromkeys([*columns, *settings.inputs]))].assign(log_age=known.log_age)]
-    parts += [
-        cross_validation.date_stars(each, known).add_prefix(prefix)
-        for prefix, each in models.items()
-    ]
+    parts += [cross_validation.date_stars(m, known).add_prefix(p) for p, m in models.items()]
     for index, name in enumerate(settings.inputs):
         hidden = np.where(np.arange(len(settings.inputs)) == index, np.nan, known.stars.extras)
         without = known._replace(stars=known.stars._replace(extras=hidden))
@@ -116,11 +104,7 @@ def hold_out(
 
 
 def train(
-    network: Path,
-    history: Path,
-    data: dict[str, Any],
-    candidates: list[TrainSettings],
-    trials: list[Path],
+    network: Path, history: Path, data: dict, candidates: list[TrainSettings], trials: list[Path]
 ) -> None:
     """Train with the best of the candidates' settings, and write the weights and the losses."""
     settings = candidates[_best(read_frames(trials)) if trials else 0]
@@ -134,12 +118,8 @@ def train(
     losses = pd.DataFrame(epochs)
     last = losses.groupby("network").last()
     log.info("stopped after %s epochs", ", ".join(map(str, last.epoch)))
-    provenance = {
-        "version": VERSION,
-        "tables": stars.tables,
-        "epochs_run": last.epoch.tolist(),
-        "training": asdict(settings),
-    }
+    provenance: dict[str, Any] = {"version": VERSION, "tables": stars.tables}
+    provenance |= {"epochs_run": last.epoch.tolist(), "training": asdict(settings)}
     if settings.anchor or settings.anchor_everywhere:
         provenance["anchor"] = (
             "The network is anchored to the analytic model of Jeffries et al. (2023), "
@@ -147,8 +127,8 @@ def train(
             "and is not independent of it."
         )
     save_networks(network, "lithium", ensemble, provenance)
-    with atomic(history) as partial:
-        losses.to_csv(partial, index=False, float_format="%.5f")
+    with atomic(history) as file:
+        losses.to_csv(file, index=False, float_format="%.5f")
     for folder in [*checkpoints.glob("[0-9a-f]" * 16), checkpoints]:
         remove_own(folder, r"\d+\.npz")
 
@@ -158,9 +138,8 @@ def grid(
 ) -> None:
     """Write the MC-dropout grid as a model, with the systematic error of held-out `groups`."""
     ensemble, provenance = load_networks(network, "lithium")
-    built = training.build_model(
-        ensemble, settings.draws, provenance["training"]["seed"], progress=True
-    )
+    seed = provenance["training"]["seed"]
+    built = training.build_model(ensemble, settings.draws, seed, progress=True)
     provenance |= {"draws": settings.draws, "credit": credit}
     if groups:
         held_out = read_frames(groups)

@@ -2,7 +2,6 @@
 
 from collections import deque
 from pathlib import Path
-from typing import Any
 
 from starclock.catalogues.parquet import parts_of, read_all
 from starclock.clocks.registry import CLOCKS
@@ -13,17 +12,12 @@ lazy from starclock.report.plots.results import ResultPlots
 
 
 def plot(
-    dataset: Path,
-    folder: Path,
-    keys: dict[str, Any],
-    suffix: str,
-    groups: Path | None = None,
-    trained: Path | None = None,
+    dataset: Path, folder: Path, keys: dict, suffix: str, groups: list[Path], trained: list[Path]
 ) -> None:
     """Plot a catalogue's first groups, or its first stars."""
     figures = ResultPlots(clock_of(keys, trained))
     if groups:
-        deque(figures.watch_groups(read_all([groups])), maxlen=0)
+        deque(figures.watch_groups(read_all(groups)), maxlen=0)
     deque(figures.watch_stars(read_all(parts_of(dataset))), maxlen=0)
     with refill(folder) as fresh:
         figures.save(fresh, suffix)
@@ -40,15 +34,13 @@ def page(
     clock, its place and its validation.
     """
     loaded = {name: CLOCKS[clock].load(place) for name, (clock, place, _) in models.items()}
-    sections = [
-        {
-            "name": name,
-            "products": [
-                stars_section(p, CLOCKS[clock], loaded.get(m)) for p, clock, m in datasets
-            ],
-            "groups": groups and groups_section(groups),
-        }
-        for name, (datasets, groups) in catalogues.items()
-    ]
+    sections = []
+    for name, (datasets, groups) in catalogues.items():
+        products = [
+            stars_section(path, CLOCKS[clock], loaded.get(m)) for path, clock, m in datasets
+        ]
+        sections.append(
+            {"name": name, "products": products, "groups": groups and groups_section(groups)}
+        )
     cards = [model_section(n, CLOCKS[c], loaded[n], folder) for n, (c, _, folder) in models.items()]
     write_report(report, sections, cards)

@@ -7,14 +7,8 @@ import re
 import shutil
 from pathlib import Path
 
-from starclock.catalogues.parquet import (
-    parts_of,
-    read_all,
-    read_origin,
-    read_provenance,
-    verified,
-    write_parquet,
-)
+from starclock.catalogues import parquet
+from starclock.catalogues.parquet import read_all, read_origin, read_provenance, write_parquet
 from starclock.catalogues.statuses import describe_counts
 from starclock.errors import StarclockError
 from starclock.report.tally import StarTally
@@ -29,7 +23,7 @@ def gather(shards: list[Path], dataset: Path, summary: Path, rows: list[int]) ->
     """Link the shards into one dataset if their rows match the plan's. It reads only footers."""
     with refill(dataset) as fresh:
         for number, (shard, expected) in enumerate(zip(shards, rows, strict=True)):
-            with verified(shard) as file:
+            with parquet.verified(shard) as file:
                 if (found := file.metadata.num_rows) != expected:
                     raise StarclockError(f"{shard} has {found} rows, not {expected}; delete it")
             part = fresh / f"part-{number:05}.parquet"
@@ -54,7 +48,7 @@ def join_groups(parts: list[Path], groups: Path) -> None:
 
 def export(table: Path, exported: Path) -> None:
     """Write a dataset of stars, or a file of groups, as one file in another format."""
-    parts = parts_of(table)
+    parts = parquet.parts_of(table)
     write_table(exported, read_all(parts), read_provenance(parts[0]) | read_origin(parts))
 
 

@@ -1,4 +1,4 @@
-"""The steps that read and date a catalogue. `trained` is the model's file, if this run made it."""
+"""The steps that read and date a catalogue. `trained` holds the model if this run made it."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -40,15 +40,15 @@ def groups(
     p_coeval: Path,
     keys: dict[str, Any],
     part: tuple[int, int],
-    repeats: Path | None = None,
-    trained: Path | None = None,
+    repeats: list[Path],
+    trained: list[Path],
 ) -> None:
     """Date one `part` (its number, of how many) of the groups, from all the shards."""
     options, clock = Options.parse(keys), clock_of(keys, trained)
 
     def batches(*columns: str) -> Iterator[pa.Table]:
         found = read_all(stars, [*Census.COLUMNS, *columns])
-        return without_repeats(found, repeats, 0) if repeats else found
+        return without_repeats(found, repeats[0], 0) if repeats else found
 
     share = share_of_groups(batches(), *part)
     found = date_groups(batches("id", *fields_used(clock)), clock, options.groups, p_coeval, share)
@@ -64,8 +64,8 @@ def date(
     first_row: int,
     matches: list[Path],
     p_coeval: list[Path],
-    repeats: Path | None = None,
-    trained: Path | None = None,
+    repeats: list[Path],
+    trained: list[Path],
 ) -> None:
     """Date one shard."""
     if isinstance(stars, Path):
@@ -73,7 +73,7 @@ def date(
     else:
         batches, origin = stars.batches(matches, first_row), stars.origin()
     origin["read"]["repeats"] = keys["repeats"]
-    batches = without_repeats(batches, repeats, first_row) if repeats else batches
+    batches = without_repeats(batches, repeats[0], first_row) if repeats else batches
     batches = with_p_coeval(batches, p_coeval, first_row) if p_coeval else batches
     clock = clock_of(keys, trained)
     write_tallied(result, date_stars(batches, clock), provenance_of(clock) | origin, clock.diagram)

@@ -11,7 +11,6 @@ from starclock.pipeline.simulation import simulate
 
 def table(table: Path, settings: dict[str, Any]) -> None:
     """Write a simulated table."""
-    rows = write_parquet(
-        table, simulate(parse_simulation(settings, "job")), {"simulated": settings}
-    )
+    batches = simulate(parse_simulation(settings, "job"))
+    rows = write_parquet(table, batches, {"simulated": settings})
     logging.getLogger("starclock").info("%s: %s simulated stars", table, f"{rows:,}")

@@ -12,9 +12,8 @@ from astropy.table import Table
 
 from starclock import estimate_ages
 from starclock.cli import main
-from starclock.config import Config
 from starclock.clocks.lithium.model import load_model
-from starclock.support.parsing import validate
+from starclock.config import Config
 
 
 @pytest.fixture(autouse=True)
@@ -42,6 +41,7 @@ def test_each_output_format_holds_the_same_ages(survey, suffix):
     assert list(found.columns) == list(expected.columns)
     assert list(found.status) == list(expected.status)
     assert list(found.liew_is_limit) == list(expected.liew_is_limit)
+    assert expected.age_myr_hi.count() > 100
     np.testing.assert_allclose(found.age_myr_hi, expected.age_myr_hi, rtol=1e-6)
     if suffix == "fits":
         with fits.open("out.fits") as file:
@@ -63,6 +63,7 @@ def test_columns_and_units_can_be_named(survey):
     mapping = ["--column=teff=T", "--column=liew=W", "--column=liew_err=dW", "--liew-unit=A"]
     main(["ages", "odd.parquet", "-o", "out.parquet", *mapping])
     expected = estimate_ages(survey.drop(columns="liew_is_limit"))
+    assert expected.log_age_p50.count() > 290
     np.testing.assert_allclose(pd.read_parquet("out.parquet").log_age_p50, expected.log_age_p50)
 
 
@@ -96,7 +97,7 @@ def test_star_prints_the_tables_answer(capsys):
 def test_init_writes_a_valid_config_once(tmp_path):
     assert main(["init", "new"]) == 0
     path = tmp_path / "new/config.yaml"
-    assert list(validate(Config, yaml.safe_load(path.read_text()), "").catalogues) == ["my_survey"]
+    assert list(Config(yaml.safe_load(path.read_text())).catalogues) == ["my_survey"]
     path.write_text("mine")
     assert main(["init", "new"]) == 1
     assert path.read_text() == "mine"

@@ -1,14 +1,12 @@
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from starclock import StarclockError
-from starclock.support.archive import load_arrays, save_arrays
 from starclock.clocks.lithium import analytic
 from starclock.clocks.lithium.model import SURFACES, analytic_model, load_model
+from starclock.support.archive import load_arrays, save_arrays
 
 
 @pytest.mark.parametrize(
@@ -53,22 +51,10 @@ def test_a_saved_model_comes_back_whole(tmp_path):
 def test_damaged_and_future_models_are_refused(tmp_path):
     load_model("ann").save(tmp_path / "good.npz")
     header, arrays = load_arrays(tmp_path / "good.npz", "lithium")
-    save_arrays(tmp_path / "future.npz", header | {"format_version": 99}, arrays)
-    save_arrays(tmp_path / "changed.npz", header, arrays | {"mean": arrays["mean"] + 1})
+    save_arrays(tmp_path / "future.npz", "lithium", header | {"format_version": 99}, arrays)
+    save_arrays(tmp_path / "changed.npz", "lithium", header, arrays | {"mean": arrays["mean"] + 1})
     (tmp_path / "cut.npz").write_bytes((tmp_path / "good.npz").read_bytes()[:5000])
     causes = {"future": "upgrade", "changed": "digest", "cut": "damaged", "absent": "no model"}
     for name, cause in causes.items():
         with pytest.raises(StarclockError, match=cause):
             load_model(tmp_path / f"{name}.npz")
-
-
-def test_the_numerical_core_needs_no_workflow_libraries():
-    script = (
-        "import importlib, pkgutil, sys\n"
-        "sys.modules.update(snakemake=None, astropy=None, pydantic=None)\n"
-        "import starclock.lithium as core\n"
-        "for module in pkgutil.iter_modules(core.__path__):\n"
-        "    print(importlib.import_module(f'starclock.lithium.{module.name}').__name__)"
-    )
-    imported = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert "starclock.lithium.training" in imported

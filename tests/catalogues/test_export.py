@@ -18,6 +18,8 @@ from astropy.table import Table
 from starclock.cli import main
 
 HOSTILE = ["<script>document.title='hacked'</script>", "=1+1", "../x", "$a_b^$"]
+
+
 GAIA_ID = "5853498713190525696"
 
 
@@ -39,7 +41,9 @@ def published(survey, tmp_path, monkeypatch):
     )
     words = "ages in.csv -o stars.parquet --group-by cluster --groups-out groups.parquet"
     assert main(words.split()) == 0
-    return pd.read_parquet("stars.parquet")
+    stars = pd.read_parquet("stars.parquet")
+    assert stars.p_coeval.count() > 70
+    return stars
 
 
 @pytest.mark.parametrize("name", ["stars", "groups"])

@@ -9,22 +9,25 @@ import pyarrow as pa
 import pytest
 from astropy.io import fits
 from astropy.table import MaskedColumn, Table
+from helpers import reader_of
 from hypothesis import given
 from hypothesis import strategies as st
 
-from starclock import StarclockError
-from starclock.catalogues.reader import Reader
-from starclock.catalogues.settings import ReadSettings
+from starclock import (
+    StarclockError,
+)
 from starclock.catalogues.sources import memory, text
 from starclock.catalogues.sources.memory import MemorySource
 
 CLEAN = "id,teff,liew,liew_err\n00123,5357,225.5,7.25\nb,4200,-12,10\nc,3500,,\nd,6100,80,\n"
+
+
 HEADER, _, BODY = CLEAN.partition("\n")
 
 
 def read(source, **settings):
     source = MemorySource(source) if isinstance(source, pd.DataFrame) else source
-    reader = Reader(source, ReadSettings(**settings), name="stars")
+    reader = reader_of(source, name="stars", **settings)
     reader.check()
     rows = pa.concat_tables(reader.batches()).to_pylist()
     assert reader.count() == len(rows)
@@ -216,12 +219,10 @@ def test_any_cut_of_a_text_file_gives_every_row_once(tmp_path_factory, ids, sepa
         )
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(text, "_BLOCK_BYTES", 100)
-        reader = Reader(path, ReadSettings())
+        reader = reader_of(path)
         assert reader.count() == len(ids)
         spans = [reader.source.span(i, i + shard_rows) for i in range(0, len(ids), shard_rows)]
-        table = pa.concat_tables(
-            b for span in spans for b in Reader(path, ReadSettings()).batches(span)
-        )
+        table = pa.concat_tables(b for span in spans for b in reader_of(path).batches(span))
     assert table["id"].to_pylist() == ids
     assert table["source_row"].to_pylist() == list(range(len(ids)))
 

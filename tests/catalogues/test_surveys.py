@@ -4,22 +4,20 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pytest
-import yaml
 from astropy.io import fits
 from astropy.table import Table
-from hypothesis import given
-from hypothesis import strategies as st
 
 from starclock import StarclockError, estimate_ages
-from starclock.catalogues import lookup
 from starclock.catalogues.colours import teff_from
 from starclock.catalogues.presets import bundled_presets, load_preset
-from starclock.catalogues.sources import base
+from starclock.catalogues.settings import Preset
 from starclock.cli import main
+from starclock.clocks.lithium.settings import WidthQuirks
 
 MEASURED = ["liew", "liew_err", "liew_is_limit"]
+
+
 RESULT = ["status", "kind", "age_myr", "log_age_p50"]
 
 
@@ -44,7 +42,9 @@ def test_every_preset_loads():
         "eagles-training",
         "apogee",
     }
-    assert [name for name in bundled_presets() if not load_preset(name).columns] == ["4most"]
+    assert [
+        name for name in bundled_presets() if not load_preset(name, WidthQuirks)[Preset].columns
+    ] == ["4most"]
 
 
 def test_weave_files_give_the_plain_tables_ages(run, survey):
@@ -114,72 +114,6 @@ def test_galah(preset, names):
     assert list(ages.status) == ["ok", "ok", "bad_quality"]
     assert list(ages.loc[1, ["id", *MEASURED]]) == ["131116000501002", -5, 6, False]
     assert "teff_err" not in ages
-
-
-@given(
-    keys=st.lists(st.none() | st.integers(0, 12), max_size=25),
-    other=st.lists(st.tuples(st.integers(0, 12), st.integers(1, 4)), max_size=25),
-)
-def test_a_join_keeps_each_row_once_and_takes_the_most_precise_match(tmp_path_factory, keys, other):
-    path = tmp_path_factory.mktemp("join") / "ew.parquet"
-    widths = pd.DataFrame(other, columns=["star", "liew_err"], dtype=int).assign(
-        liew=lambda t: t.index + 100
-    )
-    widths.to_parquet(path)
-    table = pd.DataFrame({"star": pd.array(keys, "Int64"), "teff": 5000})
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(base, "BATCH_ROWS", 4)
-        patch.setattr(lookup, "CHUNK_ROWS", 7)
-        ages = estimate_ages(table, join=[{"path": str(path), "key": "star"}], model="analytic")
-    best = widths.sort_values("liew_err", kind="stable").groupby("star").liew.first()
-    np.testing.assert_array_equal(ages.liew, [best.get(key, np.nan) for key in keys])
-    assert list(ages.status == "unmatched") == [key not in best for key in keys]
-
-
-def test_joined_temperatures_and_membership():
-    table = pd.DataFrame({"id": list("abc"), "teff": 5000, "liew": 200, "ra": 1.0})
-    Path("teff.csv").write_text("ID,Teff,RA\nb,5200,2\na,5100,2\n")
-    Path("members.csv").write_text("name;cluster;P\na;;\na;x;0,9\n")
-    members = {"path": "members.csv", "other_key": "name", "columns": {"p_member": "P"}}
-    ages = estimate_ages(table, join=[members], group_by="cluster")
-    assert (list(ages.status), ages.group[0], ages.p_member[0]) == (["ok"] * 3, "x", 0.9)
-    ages = estimate_ages(table, join=[{"path": "teff.csv", "columns": {"teff": "Teff"}}])
-    assert (list(ages.teff[:2]), ages.status[2], list(ages.ra)) == (
-        [5100, 5200],
-        "unmatched",
-        [1] * 3,
-    )
-
-
-REPEATED = pd.DataFrame(
-    [
-        ("a", 9000, 1, 1),
-        ("a", 5000, 100, 20),
-        ("b", 5000, "<30", 1),
-        ("a", 5100, 200, 10),
-        ("b", 5000, "<10", 5),
-    ],
-    columns=["id", "teff", "liew", "liew_err"],
-)
-
-
-@pytest.mark.parametrize(
-    ("rule", "dated"),
-    [
-        ("keep", {1: 100, 2: 30, 3: 200, 4: 10}),
-        ("first", {1: 100, 2: 30}),
-        ("best", {3: 200, 4: 10}),
-        ("mean", {3: 180, 4: 10}),
-    ],
-)
-def test_rules_for_repeats(rule, dated, monkeypatch):
-    monkeypatch.setattr(base, "BATCH_ROWS", 2)
-    monkeypatch.setattr(lookup, "CHUNK_ROWS", 2)
-    ages = estimate_ages(REPEATED, repeats=rule)
-    assert ages.liew[ages.status == "ok"].to_dict() == pytest.approx(dated)
-    assert set(ages.status[1:]) <= {"ok", "repeat"}
-    if rule == "mean":
-        assert (ages.teff[3], ages.liew_err[3]) == pytest.approx((5080, 80**0.5))
 
 
 def test_filters_and_carried_columns():
@@ -265,48 +199,6 @@ def test_gaia_eso_m_dwarfs(data):
         ages = pd.read_parquet("out.parquet")
         assert len(ages) == 6097
         cool = ages[ages.teff.between(3000, 4000) & ages.liew.notna() & (ages.status != "giant")]
-        assert (cool.query("liew < 200").log_age_p84 > 9).all()
-        assert (cool.query("group == 'NGC2547' and liew > 300").log_age_p50 < 8).all()
+        assert cool.query("liew < 200").log_age_p84.min(skipna=False) > 9
+        assert cool.query("group == 'NGC2547' and liew > 300").log_age_p50.max(skipna=False) < 8
         assert (cool.query("group == 'NGC2516'").status == "ok").mean() > 0.9
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "ges_idr4_first_1000.csv",
-        "Randich_2018_Gaia-ESO_7_clusters.fits",
-        "Randich_2018_ngc2547_vizier.tsv",
-        "Berger_2018_table1.fits",
-        "pleiades_lithium_vizier.tsv",
-    ],
-)
-def test_inspect_prints_a_config_that_works(data, capsys, name):
-    assert main(["inspect", str(data / "catalogues" / name)]) == 0
-    printed = capsys.readouterr().out
-    assert "needs a change" not in printed
-    (config,) = yaml.safe_load(printed.split("# config.yaml")[1])["catalogues"].values()
-    words = [f"--column={field}={column}" for field, column in config.get("columns", {}).items()]
-    words += ["--preset", config["preset"]] if "preset" in config else []
-    assert ("preset" in config) == name.lower().startswith(("ges", "randich"))
-    assert main(["ages", config["path"], "-o", "out.parquet", *words]) == 0
-    assert (pd.read_parquet("out.parquet").status == "ok").sum() > 50
-
-
-def test_inspect_names_a_wrong_unit(data, capsys):
-    main(["inspect", str(data / "catalogues/Bouvier_2016_NGC2264.txt")])
-    assert "EWLi cannot be in 0.1nm" in capsys.readouterr().out
-
-
-@pytest.mark.parametrize("rule", ["first", "best", "mean"])
-def test_repeats_when_no_row_is_usable(rule):
-    assert list(estimate_ages(REPEATED[:1], repeats=rule).status) == ["teff_out_of_range"]
-
-
-@given(st.lists(st.none() | st.text("01β", max_size=40), min_size=1, max_size=30), st.data())
-def test_lookup_finds_exactly_the_rows_with_a_key(others, draw):
-    keys = [key for key in dict.fromkeys(others) if key is not None and draw.draw(st.booleans())]
-    table = pa.table({"id": pa.array(others, pa.string()), "row": range(len(others))})
-    found = lookup.matching(pa.array(keys, pa.string()), [table[:3], table[3:]], "id")
-    assert found.to_pylist() == [
-        {"id": keys.index(key), "row": row} for row, key in enumerate(others) if key in keys
-    ]

@@ -86,7 +86,7 @@ def test_the_mode_of_skewed_samples_is_below_their_median():
 def test_new_stars_are_recovered_with_honest_errors(model):
     stars = toy(4000, seed=1)
     found = estimate_masses(stars, model)
-    assert (found.mass_mode - stars.mass).std() < 0.068
+    assert (found.mass_mode - stars.mass).std(skipna=False) < 0.068
     assert abs((found.mass_mode - stars.mass).mean()) < 0.01
     assert stars.mass.between(found.mass_p16, found.mass_p84).mean() == pytest.approx(
         0.68, abs=0.04
@@ -113,6 +113,7 @@ def test_a_result_does_not_depend_on_the_other_stars():
     stars = pd.DataFrame(GIANT, range(7000)) * np.random.default_rng(0).normal(1, 0.04, (7000, 5))
     some = stars.sample(77, random_state=0)
     whole = estimate_masses(stars).loc[some.index, "status":]
+    assert whole.mass_mode.notna().all()
     pd.testing.assert_frame_equal(estimate_masses(some).loc[:, "status":], whole, check_exact=True)
 
 
@@ -132,7 +133,7 @@ def test_shap_values_add_up_and_find_what_matters(model):
     stars.loc[:9, "b"] = np.nan
     found = estimate_masses(stars, model)
     total = found.shap_base + found[["shap_a", "shap_b", "shap_c"]].sum(axis=1)
-    np.testing.assert_allclose(total, found.mass_mean, atol=1e-5)
+    np.testing.assert_allclose(total, found.mass_mean, atol=1e-5, equal_nan=False)
     np.testing.assert_allclose(found.filter(like="shap_norm").abs().sum(axis=1), 1, atol=1e-5)
     assert found.shap_b[:10].isna().all()
     assert np.polyfit(stars.a, found.shap_a, 1)[0] == pytest.approx(0.5, abs=0.04)
@@ -173,7 +174,7 @@ def test_apogee_preset_on_a_simulated_table():
     found = estimate_masses(Table.from_pandas(table), preset="apogee")
     expected = estimate_masses(pd.DataFrame([GIANT, GIANT | {"c_n": None}]).assign(e_teff=90))
     assert list(found["status"]) == ["ok", "ok", "bad_quality"]
-    np.testing.assert_array_equal(found["mass_p84"][:2], expected.mass_p84)
+    assert list(found["mass_p84"][:2]) == list(expected.mass_p84)
 
 
 @pytest.mark.parametrize(
@@ -231,40 +232,3 @@ def test_the_mass_clock_does_not_import_jax():
         "print('jax' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script]) == b"False\n"
-
-
-def test_both_clocks_in_the_workflow(run):
-    stars = pd.DataFrame(GIANT, range(40)).assign(logg=np.linspace(2, 4.6, 40), liew=100, mg_fe=0.1)
-    stars.rename(columns={"mg_fe": "MG"}).to_csv("stars.csv", index=False)
-    model = {
-        "kind": "mass",
-        "table": "results/simulated/disk.parquet",
-        "trees": 20,
-        "shap_trees": 10,
-    }
-    model |= {"features": ["logg", "mg_fe"], "shap": True, "label_kind": "initial"}
-    catalogue = {
-        "path": "stars.csv",
-        "clocks": ["lithium", "mass"],
-        "mass_model": "m",
-        "columns": {"mg_fe": "MG"},
-    }
-    config = {"simulations": {"disk": {"kind": "disk", "rows": 1000}}, "models": {"m": model}}
-    config["catalogues"] = {
-        "both": catalogue,
-        "giants": {"path": "stars.csv", "clocks": ["mass"], "exports": ["csv"]},
-    }
-    assert run(config)[1]["grow_forest"] == 3
-    for name, expected in (
-        ("both", estimate_masses(stars, "results/models/m")),
-        ("giants", estimate_masses(stars)),
-    ):
-        found = pd.read_parquet(f"results/{name}/masses")
-        pd.testing.assert_frame_equal(
-            found.loc[:, "status":], expected.loc[:, "status":], check_like=True
-        )
-    assert set(pd.read_parquet("results/both/ages").status) == {"giant", "ok"}
-    assert len(pd.read_csv("results/giants/masses.csv")) == 40
-    assert "Galactic chemistry" in Path("results/report.html").read_text()
-    jobs = run(config, "-n", "mass_experiment")[1]
-    assert (jobs["grow_forest"], jobs["mass_experiment"]) == (60, 1)

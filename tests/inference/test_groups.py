@@ -2,27 +2,23 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pytest
 import reference
+from helpers import group_ages
 from scipy.interpolate import CubicSpline
 
-from starclock import estimate_ages, estimate_group_ages, members
-from starclock.catalogues.reader import Reader
-from starclock.catalogues.settings import ReadSettings
-from starclock.catalogues.sources import base
-from starclock.catalogues.sources.memory import MemorySource
-from starclock.catalogues.row_files import with_chances
+from starclock import estimate_ages, estimate_group_ages
 from starclock.cli import main
-from starclock.pipeline.groups import date_groups
-from starclock.clocks.lithium import mixture
-from starclock.inference.groups import GroupClock
+from starclock.clocks.lithium.likelihood import LithiumLikelihood
 from starclock.clocks.lithium.model import analytic_model, load_model
-from starclock.clocks.lithium.settings import GroupSettings
 from starclock.clocks.lithium.simulation import draw_stars
-from starclock.inference.summary import cell_centres
+from starclock.inference import mixture
+from starclock.inference.age_grid import cell_centres
+from starclock.inference.settings import GroupSettings
 
 MODELS = pytest.mark.parametrize("name", ["analytic", "ann"])
+
+
 TWENTY_MYR, TWO_GYR, FOUR_GYR = np.log10([2e7, 2e9, 4e9])
 
 
@@ -41,11 +37,13 @@ def simulated(name, size, log_age, others=0, other_age=FOUR_GYR, groups=200, **o
 
 def bias_and_coverage(groups, log_age):
     inside = (groups.log_age_p16_stat < log_age) & (log_age < groups.log_age_p84_stat)
-    return (groups.log_age_p50_stat - log_age).mean(), inside.mean()
+    return (groups.log_age_p50_stat - log_age).mean(skipna=False), inside.mean()
 
 
 def is_confidently_wrong(groups, log_age):
-    return (groups.log_age_p16 > log_age + 0.2) | (groups.log_age_p84 < log_age - 0.2)
+    """An `ok` group with no number counts as wrong."""
+    is_right = (groups.log_age_p16 <= log_age + 0.2) & (groups.log_age_p84 >= log_age - 0.2)
+    return (groups.status == "ok") & ~is_right
 
 
 @pytest.mark.parametrize(("prior", "suffix"), [("log-age", "p0"), ("age", "p1")])
@@ -87,7 +85,7 @@ def test_a_narrow_interval_is_as_long_on_the_old_side():
         np.log(groups.age_myr / groups.age_myr_lo),
         np.log(groups.age_myr_hi / groups.age_myr),
     )
-    assert (old / young).median() == pytest.approx(1, abs=0.1)
+    assert np.median(old / young) == pytest.approx(1, abs=0.1)
 
 
 @MODELS
@@ -119,7 +117,8 @@ def test_clean_groups_are_hardly_wider_than_the_plain_product(name, size, log_ag
         )
         for method in ("mixture", "product")
     )
-    assert mixture.mean() / product.mean() <= 1.15
+    assert mixture.count() >= 0.98 * len(product)
+    assert mixture.mean() / product.mean(skipna=False) <= 1.15
 
 
 @MODELS
@@ -137,6 +136,8 @@ def test_clean_groups_are_hardly_wider_than_the_plain_product(name, size, log_ag
 def test_mostly_non_members_give_the_right_age_or_a_status(name, log_age, size, others):
     groups = estimate_group_ages(simulated(name, size, log_age, others), model=name)
     assert is_confidently_wrong(groups, log_age).mean() <= 0.05
+    assert list(groups.log_age_p50.notna()) == list(groups.status == "ok")
+    assert (groups.status == "ok").any()
 
 
 @MODELS
@@ -145,7 +146,9 @@ def test_three_lithium_rich_stars_in_ten_never_give_an_old_group(name):
     stands_out = table.is_member & (table.liew > 200)
     groups = estimate_group_ages(table, model=name)[stands_out.groupby(table.group).sum() == 3]
     assert len(groups) > 40
-    assert not (groups.log_age_p16 > 8).any()
+    dated = groups[groups.status == "ok"]
+    assert len(dated) > 10
+    assert (dated.log_age_p16 <= 8).all()
 
 
 @MODELS
@@ -177,7 +180,7 @@ def test_whole_gaia_eso_fields_give_the_clusters_age_or_a_status(data, tmp_path)
 def test_unrelated_stars_get_a_status():
     rng = np.random.default_rng(0)
     stars = draw_stars(analytic_model(), rng.uniform(6, 10.1, 3000), rng)
-    groups = GroupClock(analytic_model()).date(stars, np.repeat(np.arange(10), 300))
+    groups = group_ages(analytic_model()).date(stars, np.repeat(np.arange(10), 300))
     assert groups.failures["no_common_age"].mean() >= 0.8
 
 
@@ -208,82 +211,20 @@ def test_twenty_thousand_stars_with_teff_errors(name):
     )
 
 
-def test_a_star_listed_twice_counts_once():
-    table = simulated("analytic", 20, 8.0, groups=2).assign(id=lambda t: t.index % 20)
-    doubled = pd.concat([table, table[5:30]], ignore_index=True)
-    pd.testing.assert_frame_equal(estimate_group_ages(doubled), estimate_group_ages(table))
-    stars = estimate_ages(doubled, group_by="group")
-    assert list(stars.p_coeval[40:]) == list(stars.p_coeval[5:30])
-
-
-def test_results_do_not_depend_on_batches(monkeypatch):
-    table = simulated("analytic", 30, 7.8, 3, groups=12, detection_limit=30).sample(
-        frac=1, random_state=0
-    )
-    expected = estimate_group_ages(table), estimate_ages(table, group_by="group")
-    monkeypatch.setattr(base, "BATCH_ROWS", 47)
-    pd.testing.assert_frame_equal(estimate_group_ages(table), expected[0], check_exact=True)
-    monkeypatch.setattr(mixture, "_MAX_KEPT_STARS", 0)
-    monkeypatch.setattr(members, "STARS_AT_ONCE", 100)
-    monkeypatch.setattr(members, "_GROUPS_AT_ONCE", 5)
-    pd.testing.assert_frame_equal(estimate_ages(table, group_by="group"), expected[1], atol=1e-4)
-
-
-@pytest.mark.parametrize("method", ["mixture", "product"])
-def test_groups_without_usable_stars_and_stars_without_a_group(method):
-    table = pa.table(
-        {
-            "cluster": ["hot", None, "fine", "", "unlikely", "NULL"],
-            "teff": [9000, 5000, 5000, 5000, 5000, 5000],
-            "liew": [200.0] * 6,
-            "p_member": [1, 1, None, 1, 0, 1],
-        }
-    )
-    groups = estimate_group_ages(table, "cluster", group_method=method).to_pydict()
-    assert groups["group"] == ["hot", "fine", "unlikely"]
-    assert groups["status"] == ["no_usable_stars", "ok", "no_usable_stars"]
-    assert [posterior is None for posterior in groups["posterior"]] == [True, False, True]
-    stars = estimate_ages(table, group_by="cluster", group_method=method)
-    assert stars["p_coeval"].is_valid().to_pylist() == [False, False, True, False, False, False]
-    assert len(estimate_group_ages(table[:0], "cluster", group_method=method)) == 0
-    assert len(estimate_group_ages(table[:1], "cluster", group_method=method)) == 1
-
-
 def test_the_systematic_error_adds_in_quadrature(tmp_path):
     replace(analytic_model(), systematic=((6.0, 0.1), (10.1, 0.1))).save(tmp_path / "model.npz")
     groups = estimate_group_ages(simulated("analytic", 30, 8.0, groups=10), model=tmp_path)
     total, statistical = (
         groups[f"log_age_p84{s}"] - groups[f"log_age_p16{s}"] for s in ("", "_stat")
     )
-    np.testing.assert_allclose(total / 2, np.hypot(statistical / 2, 0.1), rtol=0.04)
-
-
-@pytest.mark.parametrize("parts", [2, 5, 40])
-def test_sharing_the_groups_among_jobs_changes_nothing(monkeypatch, tmp_path, parts):
-    monkeypatch.setattr(members, "STARS_AT_ONCE", 100)
-    monkeypatch.setattr(members, "_GROUPS_AT_ONCE", 10)
-    monkeypatch.setattr(base, "BATCH_ROWS", 130)
-    table = simulated("analytic", 30, 7.8, 3, groups=20).sample(frac=1, random_state=0)
-    batches = list(Reader(MemorySource(table), ReadSettings()).batches())
-    clock, paths = GroupClock(analytic_model()), [tmp_path / str(part) for part in range(parts)]
-    shared = pa.concat_tables(
-        groups
-        for part, path in enumerate(paths)
-        for groups in date_groups(
-            batches, clock, path, members.share_of_groups(batches, part, parts)
-        )
+    np.testing.assert_allclose(
+        total / 2, np.hypot(statistical / 2, 0.1), rtol=0.04, equal_nan=False
     )
-    whole = estimate_group_ages(table, model="analytic")
-    assert shared["group"].to_pylist() == list(whole.group)
-    assert shared["log_age_p50"].to_pylist() == list(whole.log_age_p50)
-    later = pa.concat_tables(with_chances(batches[1:], paths, first_row=130))
-    expected = estimate_ages(table, model="analytic", group_by="group").p_coeval[130:]
-    np.testing.assert_array_equal(later["p_coeval"], expected)
 
 
 @MODELS
 def test_the_spline_between_nodes_is_scipys(name):
     log_age = np.linspace(6.7, 10.1, 500)
-    found = mixture.Mixture(load_model(name), log_age)
+    found = mixture.Mixture(LithiumLikelihood(load_model(name)), log_age)
     expected = CubicSpline(found.nodes, np.eye(mixture.NODES))(log_age).T
     np.testing.assert_allclose(found.spline, expected, atol=1e-6)

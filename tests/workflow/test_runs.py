@@ -4,14 +4,12 @@ from pathlib import Path
 import duckdb
 import numpy as np
 import pandas as pd
-import pyarrow.dataset
+import pyarrow.parquet as pq
 import pytest
 from astropy.table import Table
-from hypothesis import given
-from hypothesis import strategies as st
 
 from starclock import estimate_ages, estimate_group_ages
-from starclock.workflow.shards import Piece, cut, pack
+from starclock.cli import main
 
 TINY = {"hidden": [16, 16], "epochs": 5, "draws": 20}
 
@@ -29,7 +27,6 @@ def test_whole_run_and_what_reruns(run, survey):
         "train_network": 1,
         "build_grid": 1,
         "date_shard": 3,
-        "retire_dataset": 1,
         "gather_shards": 1,
         "write_report": 1,
     }
@@ -41,7 +38,7 @@ def test_whole_run_and_what_reruns(run, survey):
     pd.testing.assert_frame_equal(found[same], expected[same], check_exact=True)
     assert list(found.source_row) == [*range(200), *range(100)]
     assert list(found.feh.isna()) == [True] * 200 + [False] * 100
-    assert pyarrow.dataset.dataset("results/s/ages").count_rows() == 300
+    assert pq.read_table("results/s/ages").num_rows == 300
     assert duckdb.sql("select count(*) from 'results/s/ages/*.parquet'").fetchall() == [(300,)]
     assert json.loads(Path("results/s/ages.json").read_text())["rows"] == 300
 
@@ -49,7 +46,6 @@ def test_whole_run_and_what_reruns(run, survey):
     catalogue["prior"] = "log-age"
     assert run(config, "-n")[1] == {
         "date_shard": 3,
-        "retire_dataset": 1,
         "gather_shards": 1,
         "write_report": 1,
     }
@@ -57,7 +53,6 @@ def test_whole_run_and_what_reruns(run, survey):
     assert run(config, "-n")[1] == {
         "build_grid": 1,
         "date_shard": 3,
-        "retire_dataset": 1,
         "gather_shards": 1,
         "write_report": 1,
     }
@@ -67,7 +62,6 @@ def test_whole_run_and_what_reruns(run, survey):
     assert run(config, "-n")[1] == {
         "ingest_shard": 1,
         "date_shard": 1,
-        "retire_dataset": 1,
         "gather_shards": 1,
         "write_report": 1,
     }
@@ -111,7 +105,6 @@ def test_no_config_plans_the_demo(run):
         "train_network": 1,
         "build_grid": 1,
         "date_shard": 4,
-        "retire_dataset": 1,
         "gather_shards": 1,
         "write_report": 1,
     }
@@ -134,31 +127,6 @@ def test_gaia_eso_sample(run, data):
     assert "1,000 rows: 75 ok" in Path("results/logs/gather_shards/ges/ages.log").read_text()
 
 
-@pytest.mark.parametrize(
-    ("rows", "shards"), [(0, 1), (1000, 1), (10**6, 4), (10**7, 4), (10**9, 400)]
-)
-def test_default_shards_grow_with_the_file(rows, shards):
-    assert len(cut(rows, None)) == shards
-
-
-@given(st.lists(st.integers(0, 5000), min_size=1, max_size=80), st.integers(100, 20_000))
-def test_shards_hold_every_row_in_order(sizes, most):
-    pieces = [
-        Piece(str(n), str(n), span, "") for n, size in enumerate(sizes) for span in cut(size, most)
-    ]
-    shards = pack(pieces, most).values()
-    assert [piece for shard in shards for piece in shard] == pieces
-    assert sum(piece.rows for piece in pieces) == sum(sizes)
-    assert all(sum(piece.rows for piece in shard) <= most for shard in shards)
-
-
-def test_many_small_files_share_jobs_and_a_new_one_disturbs_few():
-    pieces = [Piece(f"{n}.fits", f"{n}.fits", (0, 1000), "") for n in range(5000)]
-    before, after = pack(pieces[:100] + pieces[101:], None), pack(pieces, None)
-    assert len(after) < 100
-    assert len(after.keys() - before.keys()) <= 3
-
-
 def test_groups_span_files_and_shards(run, survey):
     survey["cluster"] = np.log10(survey.age_myr).round().astype(int).astype(str)
     survey[:170].to_csv("a.csv", index=False)
@@ -170,7 +138,43 @@ def test_groups_span_files_and_shards(run, survey):
         groups, estimate_group_ages(survey, "cluster"), atol=1e-4, rtol=1e-4
     )
     stars = pd.read_parquet("results/s/ages").drop_duplicates("id")
+    assert stars.p_coeval.count() > 200
     np.testing.assert_allclose(
         stars.p_coeval, estimate_ages(survey, group_by="cluster").p_coeval, atol=1e-4
     )
     assert len(list(Path("results/s/plots").glob("group_*.png"))) == 2 * groups.kind.count()
+
+
+def test_chained_joins_repeats_and_groups_span_shards(run, survey):
+    survey[["id", "teff"]][:170].to_parquet("a.parquet")
+    survey[["id", "teff"]][150:].to_csv("b.csv", index=False)
+    widths = survey.drop(columns="teff").assign(field=np.log10(survey.age_myr).round())
+    widths[5:].sample(frac=1, random_state=0).to_parquet("widths.parquet")
+    pd.DataFrame({"field": range(4), "row": list("wxyz")}).to_csv("names.csv", index=False)
+    joins = [{"path": "widths.parquet"}, {"path": "names.csv", "key": "field"}]
+    keys = {"join": joins, "repeats": "mean", "group_by": "row"}
+    catalogues = {"s": {"path": ["a.parquet", "b.csv"], **keys}}
+    catalogues["direct"] = {"path": "a.parquet", "join": joins[:1]}
+    jobs = run({"catalogues": catalogues, "shard_rows": 160})[1]
+    assert (jobs["match_join"], jobs["merge_repeats"], jobs["ingest_shard"]) == (3, 1, 3)
+
+    both = pd.concat([survey[:170], survey[150:]], ignore_index=True)[["id", "teff"]]
+    found, expected = pd.read_parquet("results/s/ages"), estimate_ages(both, **keys)
+    pd.testing.assert_frame_equal(found.loc[:, "group":], expected.loc[:, "group":], atol=1e-5)
+    assert list(found.status[:5]) == ["unmatched"] * 5
+    assert list(found.status[170:190]) == ["repeat"] * 20
+    assert list(found.group[5:170].dropna()) == [
+        "wxyz"[int(n)] for n in widths.field[5:170] if n < 4
+    ]
+    assert list(pd.read_parquet("results/direct/ages").liew[5:]) == list(survey.liew[5:170])
+
+
+def test_real_gaia_eso_fields_get_the_commands_ages(run, data):
+    path = data / "catalogues/Randich_2018_Gaia-ESO_7_clusters.fits"
+    keys = {"preset": "ges", "columns": {"liew": "EWLi"}, "group_by": "Cluster"}
+    run({"catalogues": {"ges": {"path": str(path), **keys}}, "shard_rows": 3100})
+    words = ["--preset=ges", "--column=liew=EWLi", "--group-by=Cluster"]
+    assert main(["ages", str(path), "-o", "direct.parquet", *words]) == 0
+    found = pd.read_parquet("results/ges/ages")
+    assert found.log_age_p50.count() == 2615
+    pd.testing.assert_frame_equal(found, pd.read_parquet("direct.parquet"), check_exact=True)

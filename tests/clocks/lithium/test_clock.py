@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import star_ages
 
 from starclock import estimate_ages
 from starclock.clocks.lithium.model import analytic_model, load_model
-from starclock.inference.stars import StarClock
-from starclock.clocks.lithium.settings import StarSettings
 from starclock.clocks.lithium.stars import Stars
-from starclock.inference.summary import Axis, cell_centres, nodes, summarise
+from starclock.inference.age_grid import cell_centres
+from starclock.inference.settings import StarSettings
 
 
 def dated(rows, columns=("teff", "liew", "liew_err"), **options):
@@ -41,7 +41,7 @@ def test_both_edges_high_is_unconstrained():
 @pytest.mark.parametrize("error", [2, 10, 40])
 def test_less_lithium_never_gives_a_younger_age(prior, error):
     teff, liew = np.meshgrid(np.arange(3000, 6501, 50), np.arange(60, -100, -2), indexing="ij")
-    clock = StarClock(load_model("ann"), StarSettings(prior=prior))
+    clock = star_ages(load_model("ann"), prior=prior)
     quantiles = clock.date(Stars.of(teff.ravel(), liew.ravel(), error)).summary.quantiles
     steps = np.diff(quantiles.reshape(5, *teff.shape))
     assert steps[..., liew[0, 1:] < 0].min() >= -1e-4
@@ -51,18 +51,6 @@ def test_less_lithium_never_gives_a_younger_age(prior, error):
 def test_prior_dominated_marks_stars_that_say_little():
     ages = dated([(4000, 0, 10), (3500, 550, 10), (5357, 225, 7)])
     assert list(ages.prior_dominated) == [True, False, False]
-
-
-@pytest.mark.parametrize(
-    ("second_mode", "height", "expected"),
-    [(9.0, 1, True), (9.0, 0.2, True), (9.0, 0.02, False), (7.3, 1, False), (7.0, 0, False)],
-)
-def test_multimodal_needs_two_separate_modes(second_mode, height, expected):
-    settings = StarSettings()
-    log_age = nodes(settings, 80, 6.0)
-    bumps = np.exp(-0.5 * ((log_age[:, None] - [7.0, second_mode]) / 0.15) ** 2) @ [1, height]
-    summary, _ = summarise(bumps[None], Axis.of(settings, log_age, "log-age"))
-    assert bool(summary.multimodal[0]) is expected
 
 
 def test_metallicity_outside_the_calibration_is_flagged_but_dated():
@@ -93,7 +81,7 @@ def test_stored_posteriors_give_the_quantiles(survey):
 
 
 def test_analytic_keeps_its_exact_likelihood_below_zero():
-    clock = StarClock(analytic_model(), StarSettings(prior="log-age"))
+    clock = star_ages(analytic_model(), prior="log-age")
     assert clock.date(Stars.of(4500, -60, 10)).summary.ages_myr[0, 0] == pytest.approx(
         113, rel=0.03
     )

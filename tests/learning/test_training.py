@@ -4,23 +4,22 @@ import jax
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import model_with, star_ages
 
-from starclock import StarclockError, estimate_ages, estimate_group_ages
-from starclock.pipeline.known_ages import read_training_set
+from starclock import estimate_ages, estimate_group_ages
 from starclock.cli import main
-from starclock.config import TrainingData, TrainingTable
 from starclock.clocks.lithium import analytic
-from starclock.clocks.lithium.examples import Calibration, anchors, real_examples
-from starclock.learning.grid import build_grid
 from starclock.clocks.lithium.model import SURFACES, analytic_model, load_model
-from starclock.inference.stars import StarClock
-from starclock.clocks.lithium.settings import StarSettings, TrainSettings
 from starclock.clocks.lithium.simulation import draw_stars
 from starclock.clocks.lithium.stars import Stars
-from starclock.learning.training import has_stalled, train
+from starclock.clocks.lithium.training import KnownAges, anchors, build_model, real_examples, train
+from starclock.learning.settings import TrainSettings
+from starclock.learning.training import has_stalled
 from starclock.learning.weights import load_networks, save_networks
 
 SMALL = {"hidden": (32, 32), "learning_rate": 3e-3}
+
+
 POINTS = np.random.default_rng(1).uniform([3000, 6.7], [6500, 10.1], (500, 2))
 
 
@@ -28,7 +27,7 @@ POINTS = np.random.default_rng(1).uniform([3000, 6.7], [6500, 10.1], (500, 2))
 def trained():
     rng = np.random.default_rng(0)
     log_age = rng.uniform(6.7, 10.1, 3000)
-    known = Calibration.of(draw_stars(analytic_model(), log_age, rng), log_age)
+    known = KnownAges.of(draw_stars(analytic_model(), log_age, rng), log_age)
     return train(known, TrainSettings(hidden=(64, 64, 64), dropout=0.05, epochs=300))[0]
 
 
@@ -36,16 +35,12 @@ def flat(liew, error, settings, **others):
     """The mean and scatter learnt from 4000 stars whose lithium depends on nothing."""
     rng = np.random.default_rng(2)
     stars = Stars.of(rng.uniform(4000, 6000, 4000), liew, error, others.pop("is_limit", False))
-    known = Calibration.of(stars, rng.uniform(7, 9, 4000))._replace(**others)
+    known = KnownAges.of(stars, rng.uniform(7, 9, 4000))._replace(**others)
     settings = TrainSettings(**SMALL, dropout=0, anchor=0, epochs=60, **settings)
-    mean, scatter, _, _ = train(known, settings)[0].networks[0](
+    mean, scatter, _, _ = model_with(train(known, settings)[0], 0)(
         rng.uniform([4000, 7], [6000, 9], (200, 2))
     )
     return mean.mean(), scatter.mean()
-
-
-def training_set(path, **settings):
-    return read_training_set(TrainingData(table=str(path), **settings))
 
 
 def test_default_network_is_the_papers():
@@ -56,7 +51,7 @@ def test_default_network_is_the_papers():
 
 
 def test_training_recovers_the_simulated_model(trained):
-    mean, scatter, _, _ = trained.networks[0](POINTS)
+    mean, scatter, _, _ = model_with(trained, 0)(POINTS)
     true_mean, true_scatter = analytic.mean_and_scatter(*POINTS.T)
     assert np.median(np.abs(mean - true_mean) / true_scatter) < 0.25
     assert 0.85 < np.median(scatter / true_scatter) < 1.25
@@ -83,11 +78,11 @@ def test_wrong_group_ages_do_not_widen_the_scatter():
     rng = np.random.default_rng(0)
     group, true_ages = np.repeat(np.arange(1, 31), 100), np.linspace(7.2, 8.6, 30)
     stars = draw_stars(analytic_model(), true_ages[group - 1], rng)
-    known = Calibration(stars, rng.normal(true_ages, 0.2)[group - 1], group, np.ones(3000))
+    known = KnownAges(stars, rng.normal(true_ages, 0.2)[group - 1], group, np.ones(3000))
     points = rng.uniform([3500, 7.4], [5000, 8.2], (300, 2))
     excess = [
         np.mean(
-            train(known, settings)[0].networks[0](points).scatter
+            model_with(train(known, settings)[0], 0)(points).scatter
             / analytic.mean_and_scatter(*points.T)[1]
         )
         for settings in (
@@ -98,13 +93,15 @@ def test_wrong_group_ages_do_not_widen_the_scatter():
 
 
 def test_training_is_repeatable_and_depends_on_its_seed(survey):
-    known = Calibration.of(
+    known = KnownAges.of(
         Stars.of(survey.teff, survey.liew, survey.liew_err), np.log10(survey.age_myr) + 6
     )
     first, again, other = (
         train(known, TrainSettings(**SMALL, epochs=3, seed=seed))[1] for seed in (1, 1, 2)
     )
     assert first == again != other
+    with jax.enable_x64():
+        assert train(known, TrainSettings(**SMALL, epochs=3, seed=1))[1] == first
 
 
 @pytest.fixture(scope="module")
@@ -115,12 +112,12 @@ def with_rotation(tmp_path_factory):
     stars = draw_stars(analytic_model(), log_age, rng)
     liew = stars.liew - 200 * (np.log10(prot) - 0.25) * (log_age < 8.5)
     extras = np.c_[np.where(rng.random(6000) < 0.5, prot, np.nan), rng.normal(size=6000)]
-    known = Calibration.of(Stars.of(stars.teff, liew, stars.liew_err, extras=extras), log_age)
+    known = KnownAges.of(Stars.of(stars.teff, liew, stars.liew_err, extras=extras), log_age)
     settings = TrainSettings(
         hidden=(64, 64), dropout=0.02, epochs=150, ensemble=2, inputs=("prot", "noise")
     )
     path = tmp_path_factory.mktemp("rotation") / "model.npz"
-    build_grid(train(known, settings)[0], draws=40, seed=0).save(path)
+    build_model(train(known, settings)[0], draws=40, seed=0).save(path)
     return path
 
 
@@ -142,7 +139,7 @@ def test_posteriors_with_extra_inputs_cover(with_rotation):
     )
     extras[rng.random(extras.shape) < 0.3] = np.nan
     stars = draw_stars(model, log_age, rng, extras=extras)
-    quantiles = StarClock(model, StarSettings(prior="log-age")).date(stars).summary.quantiles
+    quantiles = star_ages(model, prior="log-age").date(stars).summary.quantiles
     np.testing.assert_allclose(
         (log_age < quantiles).mean(1), [0.05, 0.16, 0.5, 0.84, 0.95], atol=0.01
     )
@@ -180,7 +177,7 @@ def test_early_stopping_follows_the_rolling_mean():
 def test_anchors_stand_only_where_stars_are_missing():
     teff, log_age = np.random.default_rng(0).uniform([2900, 6], [6600, 8], (3000, 2)).T
     settings = TrainSettings()
-    young = real_examples(Calibration.of(Stars.of(teff, 100, 10), log_age), [], settings)
+    young = real_examples(KnownAges.of(Stars.of(teff, 100, 10), log_age), [], settings)
     stand_ins = anchors(young, settings)
     assert stand_ins.inputs[:, 1].min() > 8
     assert stand_ins.weight[stand_ins.inputs[:, 1] > 9.3].min() == pytest.approx(0.5, abs=0.01)
@@ -188,13 +185,13 @@ def test_anchors_stand_only_where_stars_are_missing():
 
 
 def test_grid_agrees_with_a_new_mask_for_every_node_and_draw(trained):
-    model = build_grid(trained, draws=410, seed=0)
+    model = build_model(trained, draws=410, seed=0)
     assert np.diff(model.teff) == pytest.approx(10)
     assert np.diff(model.log_age) == pytest.approx(0.005)
     rows, columns = (np.random.default_rng(3).integers(n, size=60) for n in model.mean.shape)
     points = np.c_[model.teff[rows], model.log_age[columns]]
     keys = jax.random.split(jax.random.key(9), 4000)
-    draws = np.array(jax.vmap(lambda key: trained.networks[0](points, key)[:2])(keys))
+    draws = np.array(jax.vmap(lambda key: model_with(trained, 0)(points, key)[:2])(keys))
     expected = np.concatenate([draws.mean(1), draws.std(1)])
     noise = np.tile(draws.std(1), (2, 1)) / np.sqrt(410)
     found = np.array([getattr(model, name)[rows, columns] for name in SURFACES])
@@ -202,42 +199,10 @@ def test_grid_agrees_with_a_new_mask_for_every_node_and_draw(trained):
 
 
 def test_a_saved_network_comes_back_whole(trained, tmp_path):
-    save_networks(tmp_path / "network.npz", trained, {"stars": 3000})
-    again, provenance = load_networks(tmp_path / "network.npz")
+    save_networks(tmp_path / "network.npz", "lithium", trained, {"stars": 3000})
+    again, provenance = load_networks(tmp_path / "network.npz", "lithium")
     key = jax.random.key(0)
     np.testing.assert_array_equal(
-        again.networks[0](POINTS, key)[:2], trained.networks[0](POINTS, key)[:2]
+        model_with(again, 0)(POINTS, key)[:2], model_with(trained, 0)(POINTS, key)[:2]
     )
     assert provenance == {"stars": 3000}
-
-
-def test_cuts_apply_only_where_the_value_is_present(survey, tmp_path):
-    survey = survey.assign(caution="", p_member=np.nan, logg=np.nan, teff=5000, liew=100)
-    survey.loc[0, "caution"] = "another scale"
-    survey.loc[1:2, "p_member"] = [0.5, 0.95]
-    survey.loc[3:4, "logg"] = [3.0, 4.4]
-    survey.loc[5:6, "teff"] = [2800, 2950]
-    survey.loc[7, "age_myr"] = np.nan
-    survey.loc[8, ["p_member", "age_myr"]] = [0.001, 5000]
-    survey.to_csv(tmp_path / "stars.csv", index=False)
-    stars = training_set(tmp_path / "stars.csv")
-    assert set(survey.id) - set(stars.frame.id) == {f"0000{n}" for n in (0, 1, 3, 5, 7)}
-    assert sum(stars.tables[0]["dropped"].values()) == 5
-
-
-def test_too_few_stars_are_refused(survey, tmp_path):
-    survey.assign(age_myr=survey.age_myr * 1e6).to_csv(tmp_path / "years.csv", index=False)
-    with pytest.raises(StarclockError, match="dropped as no_valid_age"):
-        training_set(tmp_path / "years.csv")
-
-
-def test_real_tables_share_groups_under_all_their_names(data):
-    columns = {"id": "star_id", "liew": "liew_from_cog"}
-    more = TrainingTable(table=str(data / "lithium/ges_abundances.csv"), columns=columns)
-    stars = training_set(data / "lithium/stars.csv", more_tables=(more,))
-    assert stars.tables[0]["dropped"]["caution"] == 742
-    assert 3350 < stars.tables[0]["stars"] < 3450
-    assert stars.tables[1]["dropped"]["repeated"] >= 250
-    groups = stars.frame.groupby("group").agg({"table": "nunique", "age_myr": "nunique"})
-    assert list(groups.loc["NGC 2516"]) == list(groups.loc["M67"]) == [2, 1]
-    assert len(groups.filter(regex="2516|(?i:gamma)", axis=0)) == 2

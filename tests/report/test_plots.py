@@ -3,12 +3,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from starclock import estimate_ages
 from starclock.cli import main
-from starclock.support.files import file_stem
 from starclock.clocks.lithium import analytic
 
 HOSTILE = ["../x", "$a_b^$", "<script>", "=1+1"]
@@ -45,15 +42,6 @@ def test_stars_get_a_plot_each(survey):
     assert len(list(Path("figures").glob("star_*.png"))) == 3
     assert main(["star", "--teff", "4000", "--liew", "30", "--limit", "--plot", "one.pdf"]) == 0
     assert Path("one.pdf").read_bytes().startswith(b"%PDF")
-
-
-@given(st.text(), st.text())
-def test_file_names_are_safe_and_distinct(first, second):
-    stem = file_stem(first)
-    assert Path("a" + stem).name == "a" + stem
-    assert stem.isascii()
-    assert len(stem) < 100
-    assert (stem == file_stem(second)) == (first == second)
 
 
 def test_isochrone_table():

@@ -1,0 +1,15 @@
+import numpy as np
+from scipy.stats import norm
+
+from starclock.inference import normal
+from starclock.inference.normal import log_density
+
+
+def test_the_fast_normal_distribution_matches_scipy():
+    z = np.linspace(-12, 12, 20001, dtype=np.float32)
+    np.testing.assert_allclose(normal.pdf(z), norm.pdf(z), rtol=3e-5)
+    np.testing.assert_allclose(normal.cdf(z, normal.pdf(z)), norm.cdf(z), rtol=3e-5)
+    far = np.linspace(-200, 12, 20001, dtype=np.float32)
+    for is_limit, exact in [(True, norm.logcdf(far)), (False, norm.logpdf(2 * far, scale=2))]:
+        found = log_density(2 * far, np.float32(4), is_limit)
+        np.testing.assert_allclose(found, exact, rtol=1e-5, atol=4e-5)

@@ -1,0 +1,99 @@
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from helpers import reader_of
+
+from starclock import estimate_ages, estimate_group_ages
+from starclock.catalogues.sources import base
+from starclock.catalogues.sources.memory import MemorySource
+from starclock.clocks.lithium.clock import LithiumClock
+from starclock.clocks.lithium.model import analytic_model, load_model
+from starclock.clocks.lithium.simulation import draw_stars
+from starclock.inference import mixture
+from starclock.inference.settings import GroupSettings
+from starclock.pipeline import members
+from starclock.pipeline.groups import date_groups
+from starclock.pipeline.stars import with_p_coeval
+
+TWENTY_MYR, TWO_GYR, FOUR_GYR = np.log10([2e7, 2e9, 4e9])
+
+
+def simulated(name, size, log_age, others=0, other_age=FOUR_GYR, groups=200, **options):
+    """Groups of `size` stars, the first `others` of which are interlopers."""
+    ages = np.tile(np.where(np.arange(size) < others, other_age, log_age), groups)
+    stars = draw_stars(load_model(name), ages, np.random.default_rng(size + others), **options)
+    table = pd.DataFrame({"teff": stars.teff, "liew": stars.liew, "liew_err": stars.liew_err})
+    return table.assign(
+        liew_is_limit=stars.is_limit,
+        teff_err=stars.teff_err,
+        group=np.repeat(np.arange(groups), size),
+        is_member=ages == log_age,
+    )
+
+
+def test_a_star_listed_twice_counts_once():
+    table = simulated("analytic", 20, 8.0, groups=2).assign(id=lambda t: t.index % 20)
+    doubled = pd.concat([table, table[5:30]], ignore_index=True)
+    pd.testing.assert_frame_equal(estimate_group_ages(doubled), estimate_group_ages(table))
+    stars = estimate_ages(doubled, group_by="group")
+    assert list(stars.p_coeval[40:]) == list(stars.p_coeval[5:30])
+
+
+def test_results_do_not_depend_on_batches(monkeypatch):
+    table = simulated("analytic", 30, 7.8, 3, groups=12, detection_limit=30).sample(
+        frac=1, random_state=0
+    )
+    expected = estimate_group_ages(table), estimate_ages(table, group_by="group")
+    monkeypatch.setattr(base, "BATCH_ROWS", 47)
+    pd.testing.assert_frame_equal(estimate_group_ages(table), expected[0], check_exact=True)
+    monkeypatch.setattr(mixture, "_MAX_KEPT_STARS", 0)
+    monkeypatch.setattr(members, "STARS_AT_ONCE", 100)
+    monkeypatch.setattr(members, "_GROUPS_AT_ONCE", 5)
+    pd.testing.assert_frame_equal(estimate_ages(table, group_by="group"), expected[1], atol=1e-4)
+
+
+@pytest.mark.parametrize("method", ["mixture", "product"])
+def test_groups_without_usable_stars_and_stars_without_a_group(method):
+    table = pa.table(
+        {
+            "cluster": ["hot", None, "fine", "", "unlikely", "NULL"],
+            "teff": [9000, 5000, 5000, 5000, 5000, 5000],
+            "liew": [200.0] * 6,
+            "p_member": [1, 1, None, 1, 0, 1],
+        }
+    )
+    groups = estimate_group_ages(table, "cluster", group_method=method).to_pydict()
+    assert groups["group"] == ["hot", "fine", "unlikely"]
+    assert groups["status"] == ["no_usable_stars", "ok", "no_usable_stars"]
+    assert [posterior is None for posterior in groups["posterior"]] == [True, False, True]
+    stars = estimate_ages(table, group_by="cluster", group_method=method)
+    assert stars["p_coeval"].is_valid().to_pylist() == [False, False, True, False, False, False]
+    assert len(estimate_group_ages(table[:0], "cluster", group_method=method)) == 0
+    assert len(estimate_group_ages(table[:1], "cluster", group_method=method)) == 1
+
+
+@pytest.mark.parametrize("parts", [2, 5, 40])
+def test_sharing_the_groups_among_jobs_changes_nothing(monkeypatch, tmp_path, parts):
+    monkeypatch.setattr(members, "STARS_AT_ONCE", 100)
+    monkeypatch.setattr(members, "_GROUPS_AT_ONCE", 10)
+    monkeypatch.setattr(base, "BATCH_ROWS", 130)
+    table = simulated("analytic", 30, 7.8, 3, groups=20).sample(frac=1, random_state=0)
+    batches = list(reader_of(MemorySource(table)).batches())
+    clock, paths = (
+        LithiumClock(model=analytic_model()),
+        [tmp_path / str(part) for part in range(parts)],
+    )
+    shared = pa.concat_tables(
+        groups
+        for part, path in enumerate(paths)
+        for groups in date_groups(
+            batches, clock, GroupSettings(), path, members.share_of_groups(batches, part, parts)
+        )
+    )
+    whole = estimate_group_ages(table, model="analytic")
+    assert shared["group"].to_pylist() == list(whole.group)
+    assert shared["log_age_p50"].to_pylist() == list(whole.log_age_p50)
+    later = pa.concat_tables(with_p_coeval(batches[1:], paths, first_row=130))
+    expected = estimate_ages(table, model="analytic", group_by="group").p_coeval[130:]
+    assert later["p_coeval"].to_pylist() == list(expected)
