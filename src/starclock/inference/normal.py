@@ -57,7 +57,9 @@ def pdf(z: Array) -> Array:
     halvings = z * z * (0.5 / math.log(2))
     halvings = jnp.where(halvings < 110, halvings, 110)
     whole = lax.floor(halvings)
-    power = lax.bitcast_convert_type((127 - whole.astype(jnp.int32)) << 23, jnp.float32)
+    # Adding 2**23 puts a whole number in the lowest bits, without the range checks of a cast.
+    count = lax.bitcast_convert_type(whole + 2.0**23, jnp.int32)
+    power = lax.bitcast_convert_type((127 - count) << 23, jnp.float32)
     return power * _evaluate(_HALVING, halvings - whole)
 
 
