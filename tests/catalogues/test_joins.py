@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from starclock import estimate_ages
+from starclock.catalogues import database
 from starclock.catalogues.sources import base
 
 
@@ -28,6 +29,7 @@ def test_a_join_keeps_each_row_once_and_takes_the_most_precise_match(tmp_path_fa
     table = pd.DataFrame({"star": pd.array(keys, "Int64"), "teff": 5000})
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(base, "BATCH_ROWS", 4)
+        patch.setattr(database, "ROWS_AT_ONCE", 10)
         ages = estimate_ages(table, join=[{"path": str(path), "key": "star"}], model="analytic")
     best = widths.sort_values("liew_err", kind="stable").groupby("star").liew.first()
     np.testing.assert_array_equal(ages.liew, [best.get(key, np.nan) for key in keys])

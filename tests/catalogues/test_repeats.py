@@ -59,6 +59,7 @@ def test_the_most_precise_usable_row_of_each_id_is_dated(rows):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(base, "BATCH_ROWS", 7)
         patch.setattr(database, "ROWS_IN_A_GROUP", 3)
+        patch.setattr(database, "ROWS_AT_ONCE", 10)
         status = estimate_ages(table, repeats="best", model="analytic").status
     best = table[table.is_usable].groupby("id").liew_err.idxmin()
     assert list(status.index[status == "ok"]) == sorted(best)

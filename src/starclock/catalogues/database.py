@@ -1,6 +1,6 @@
 """DuckDB, for matching and sorting more rows than fit in memory.
 
-Each statement has one step that spills to disk. With two, DuckDB can run out of memory.
+Only its sort stays within the memory limit at any size. So keys are matched a share at a time.
 """
 
 from collections.abc import Iterable, Iterator
@@ -14,7 +14,7 @@ lazy import duckdb
 from starclock.catalogues.row_files import ROW, ROWS_IN_A_GROUP, write_rows
 from starclock.errors import StarclockError
 
-MEMORY_LIMIT = "300MB"
+MEMORY_LIMIT, ROWS_AT_ONCE = "300MB", 1_000_000
 
 
 class Database:
@@ -22,21 +22,46 @@ class Database:
 
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self.run, self._connection = connection.execute, connection
-        self._loaded: set[str] = set()
+        self._made: set[str] = set()
 
-    def load(self, name: str, tables: Iterable[pa.Table]) -> None:
-        """Add batches to a table, which the first of all makes."""
-        for table in tables:
-            rows = self._connection.from_arrow(table)
-            (rows.insert_into if name in self._loaded else rows.create)(name)
-            self._loaded.add(name)
+    def load(self, name: str, batches: Iterable[pa.Table]) -> None:
+        """Add `batches` to a table, which the first of all makes."""
+        for batch in batches:
+            self._connection.register("batch", batch)
+            self.add(name, "from batch")
+
+    def add(self, name: str, query: str) -> None:
+        """The same for the rows of a query."""
+        self.run(
+            f"insert into {name} {query}"
+            if name in self._made
+            else f"create table {name} as {query}"
+        )
+        self._made.add(name)
+
+    def shares(self, *tables: str) -> Iterator[int]:
+        """At each step, `tables` hold all their rows for one share of the values of `key`."""
+        count = 1 + max(len(self._connection.table(name)) for name in tables) // ROWS_AT_ONCE
+        for name in tables:
+            self.run(
+                f"create table all_{name} as select hash(key) % {count} as share, * from {name} order by 1"
+            )
+            self.run(f"drop table {name}")
+        for share in range(count):
+            for name in tables:
+                self._set(name, f"select * exclude (share) from all_{name} where share = {share}")
+            yield share
 
     def find_repeated(self, table: str, *aggregates: str) -> None:
         """Make `repeated`: each `key` that `table` repeats, with the `best` row by its `score`."""
-        self.run(f"create table keys as select key from {table} group by key having count(*) > 1")
-        self.run(f"create table rivals as from {table} semi join keys using (key)")
+        self._set("keys", f"select key from {table} group by key having count(*) > 1")
         columns = ", ".join(["key", "arg_min(row, (score, row)) as best", *aggregates])
-        self.run(f"create table repeated as select {columns} from rivals group by key")
+        self._set(
+            "repeated", f"select {columns} from {table} semi join keys using (key) group by key"
+        )
+
+    def _set(self, name: str, query: str) -> None:
+        self.run(f"create or replace table {name} as {query}")
 
     def save(self, table: str, names: list[str], path: Path) -> None:
         """Write a table whose first column is `row` for `RowFiles`, with `names` for the others."""

@@ -81,12 +81,13 @@ class JoinedTable:
                 for key, table in self.scan(columns)
             )
             database.load("other", numbered(others))
-            database.find_repeated("other")
-            database.run("delete from other o using repeated r where o.key = r.key and row != best")
-            database.run(
-                "create table matches as select * exclude (key, score)"
-                " from main join (select * exclude (row) from other) using (key)"
-            )
+            for _ in database.shares("main", "other"):
+                database.find_repeated("other")
+                database.run(
+                    "delete from other o using repeated r where o.key = r.key and row != best"
+                )
+                found = "from main join (select * exclude (row) from other) using (key)"
+                database.add("matches", f"select * exclude (key, score) {found}")
             database.save("matches", columns, path)
 
     def _spell(self, path: Path, name: str) -> str:

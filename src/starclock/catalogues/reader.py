@@ -69,9 +69,8 @@ class Reader:
     def check(self) -> None:
         """Stop if the first rows show that a column is in another unit than it is taken to be."""
         inputs, fields = self.request.intake.inputs, self.request.fields
-        unused = [
-            n for n in inputs.names if n not in self.mapping.fields and not fields[n].derived_from
-        ]
+        absent = (name for name in inputs.names if name not in self.mapping.fields)
+        unused = (name for name in absent if not fields[name].derived_from)
         for name in (*unused, *self.mapping.untested):
             log.warning("%s has no column %s, so that is not used", self._where, name)
         sample = self._sample

@@ -33,12 +33,11 @@ def write_repeats(
         means[error] = "sum(weight) ** -0.5"
     with scratch_database(path) as database:
         database.load("stars", numbered(_ranked(table, names, bool(means)) for table in stars))
-        merged = (f"if(count(weight) > 1, {mean}, null)" for mean in means.values())
-        database.find_repeated("stars", *merged)
-        database.run(
-            "create table fates as select * exclude (key) replace (row != best as best)"
-            " from (select row, key from rivals) join repeated using (key)"
-        )
+        merged = [f"if(count(weight) > 1, {mean}, null)" for mean in means.values()]
+        for _ in database.shares("stars"):
+            database.find_repeated("stars", *merged)
+            found = "from (select row, key from stars) join repeated using (key)"
+            database.add("fates", f"select * exclude (key) replace (row != best as best) {found}")
         database.save("fates", ["is_repeat", *means], path)
 
 

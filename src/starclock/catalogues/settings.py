@@ -28,7 +28,7 @@ class ReadSettings(Settings):
         None, "Name of the one FITS table to read. By default, all that have the columns."
     )
     join: tuple[Join, ...] = setting((), "Tables to join on a key.")
-    keep: tuple[str, ...] = setting((), "Tests for a row, such as `SNR > 20` or `FIELD == Cha_I`.")
+    keep: tuple[str, ...] = setting((), "Tests to pass, such as `SNR > 20` or `FIELD == Cha_I`.")
     carry: tuple[str, ...] = setting((), "Columns to copy to the output.")
     null_values: tuple[float, ...] = setting((), "Numbers that stand for a missing value.")
     colour: Literal["bp_rp", "g_rp", "b_v", "v_ks"] | None = setting(

@@ -1,12 +1,13 @@
 """`starclock ages`: one table in, one table out."""
 
 import logging
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections import Counter, deque
 from contextlib import ExitStack
 from pathlib import Path
 
 from starclock.cli.arguments import add_table, input_files, options_of
+from starclock.clocks.registry import clocks_for
 from starclock.errors import StarclockError
 from starclock.support.files import atomic, refuse_overwrite
 lazy from starclock.catalogues.export import check_suffix, write_table
@@ -19,6 +20,8 @@ lazy from starclock.support.threads import made_ahead
 def add_arguments(parser: ArgumentParser) -> None:
     add_table(parser, "ages")
     add = parser.add_argument
+    names = [clock.name for clock in clocks_for("ages")]
+    add("--clocks", choices=names, default=SUPPRESS, help=f"The clock to date with [{names[0]}]")
     add("--groups-out", type=Path, help="Where to write the groups of --group-by.")
     add("--plots", type=Path, metavar="DIR", help="Plot the first 50 groups or stars.")
     add("--plot-format", choices=("png", "pdf", "svg"), default="png")

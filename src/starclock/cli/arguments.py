@@ -13,7 +13,7 @@ from starclock.config import Options, Reading
 from starclock.errors import StarclockError
 from starclock.support.files import find_files
 
-_SPELLED_OTHERWISE = ("columns", "join", "table", "mass_model", "features")
+_SPELLED_OTHERWISE = ("columns", "join", "table", "mass_model", "features", "clocks")
 
 
 def kinds_for(product: str = "ages") -> list[type]:

@@ -25,7 +25,7 @@ _ROWS = 50_000
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("input", type=Path)
     add_columns(parser)
-    add_options(parser, kinds_for(), "clocks", "preset", "hdu", "liew_unit")
+    add_options(parser, kinds_for(), "preset", "hdu", "liew_unit")
 
 
 def main(arguments: Namespace) -> None:

@@ -2,10 +2,11 @@
 
 from collections import deque
 from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import Any
 
 import pyarrow as pa
 
@@ -35,28 +36,19 @@ def read_whole(reader: Reader) -> pa.Table:
         return pa.concat_tables(reader.batches(matches=match_joins(reader, Path(folder))))
 
 
-class Estimator:
+class Estimator(ExitStack):
     """A checked table and its one clock. As a context, it removes its files in `scratch`."""
 
     def __init__(
         self, source: Path | Source, options: Options, scratch: Path | None = None
     ) -> None:
+        super().__init__()
         self.options, self.clock = options, options.clock(*options.clocks)
         inputs = self.clock.inputs_of(self.clock.model)
         self._reader = Reader(source, request_of(type(self.clock), options.reading, inputs))
         self._reader.check()
         self._files, self._scratch = [source.name] if isinstance(source, Path) else [], scratch
         self._p_coeval: Path | None = None
-
-    def __enter__(self) -> Self:
-        if self._scratch:
-            self._scratch.mkdir(parents=True, exist_ok=True)
-        self._temporary = TemporaryDirectory(prefix=".starclock-", dir=self._scratch)
-        self._folder = Path(self._temporary.name)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._temporary.cleanup()
 
     def provenance(self, settings: AgeRange | None = None) -> dict[str, Any]:
         """What the table of stars, or with their `settings` that of groups, records."""
@@ -77,13 +69,19 @@ class Estimator:
         return date_stars(stars, self.clock)
 
     @cached_property
+    def _folder(self) -> Path:
+        if self._scratch:
+            self._scratch.mkdir(parents=True, exist_ok=True)
+        return Path(self.enter_context(TemporaryDirectory(prefix=".starclock-", dir=self._scratch)))
+
+    @cached_property
     def _matches(self) -> list[RowFiles]:
-        return match_joins(self._reader, self._folder)
+        return match_joins(self._reader, self._folder) if self._reader.joins else []
 
     def _batches(self) -> Iterator[pa.Table]:
-        stars, path = self._reader.batches(matches=self._matches), self._folder / "repeats"
+        stars = self._reader.batches(matches=self._matches)
         if self.options.repeats == "keep":
             return stars
-        if not path.exists():
+        if not (path := self._folder / "repeats").exists():
             write_repeats(stars, self.options.repeats, self.clock.taken.measurement, path)
         return without_repeats(self._reader.batches(matches=self._matches), path, 0)

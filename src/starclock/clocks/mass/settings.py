@@ -83,13 +83,16 @@ class DiskSettings(Settings):
     )
     shuffle_ages: bool = setting(False, "Shuffle the ages, to cut their link with the chemistry.")
     luminosity_power: float = setting(
-        0.5, "Selection: stars of one age go by the IMF times this power of luminosity.", ge=0, le=2
+        0.5,
+        "Selection: stars of one age are drawn by the IMF times this power of luminosity.",
+        ge=0,
+        le=2,
     )
     radius_kpc: tuple[float, float] = setting((5.0, 13.0), "Selection: Galactocentric radius now.")
     max_age_gyr: float = setting(8.0, "Age of the disk.", gt=0.2, lt=12)
     formation_time_gyr: float = setting(6.8, "E-folding time of star formation.", gt=0)
     scale_length_kpc: float = setting(4.0, "Scale of birth radii today.", gt=0)
-    inside_out: float = setting(0.3, "Share that the scale was smaller 8 Gyr ago.", ge=0, le=0.65)
+    inside_out: float = setting(0.3, "Share by which it was smaller 8 Gyr ago.", ge=0, le=0.65)
     migration_kpc: float = setting(3.6, "Spread of radial migration after 8 Gyr.", ge=0)
     first_abundance: float = setting(-1.0, "[Fe/H] and [Mg/H] at the centre 12 Gyr ago.")
     fe_centre: float = setting(0.6525, "[Fe/H] at the centre today.")
