@@ -6,8 +6,7 @@ Loading this file changes nothing on disk. That begins with `onstart`.
 from snakemake.utils import min_version
 
 from starclock.errors import exit_on_error
-from starclock.workflow.jobs import save_notes
-from starclock.workflow.lock import lock_folder
+from starclock.workflow.run_state import lock_folder, save_notes
 
 min_version("9.27")
 

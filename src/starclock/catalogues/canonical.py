@@ -75,9 +75,8 @@ class Converter:
     def check(self, raw: pa.Table) -> None:
         """Stop if the first rows show that a column is in another unit than it is taken to be."""
         fields, units = self._mapping.fields, self._mapping.units
-        samples = [
-            Sample(s, units[s.value], *self._measure(raw, s)[:2]) for s in self._mapping.sets
-        ]
+        sets = self._mapping.sets
+        samples = [Sample(s, units[s.value], *self._measure(raw, s)[:2]) for s in sets]
         self._intake.check(samples)
         teff = self._numbers(raw, fields.get("teff"), thousands=True)
         if np.any(teff > 0) and not np.any(teff > 100):

@@ -32,20 +32,15 @@ class Database:
 
     def add(self, name: str, query: str) -> None:
         """The same for the rows of a query."""
-        self.run(
-            f"insert into {name} {query}"
-            if name in self._made
-            else f"create table {name} as {query}"
-        )
+        verb = "insert into {}" if name in self._made else "create table {} as"
+        self.run(f"{verb.format(name)} {query}")
         self._made.add(name)
 
     def shares(self, *tables: str) -> Iterator[int]:
         """At each step, `tables` hold all their rows for one share of the values of `key`."""
         count = 1 + max(len(self._connection.table(name)) for name in tables) // ROWS_AT_ONCE
         for name in tables:
-            self.run(
-                f"create table all_{name} as select hash(key) % {count} as share, * from {name} order by 1"
-            )
+            self._set(f"all_{name}", f"select hash(key) % {count} share, * from {name} order by 1")
             self.run(f"drop table {name}")
         for share in range(count):
             for name in tables:
@@ -56,9 +51,8 @@ class Database:
         """Make `repeated`: each `key` that `table` repeats, with the `best` row by its `score`."""
         self._set("keys", f"select key from {table} group by key having count(*) > 1")
         columns = ", ".join(["key", "arg_min(row, (score, row)) as best", *aggregates])
-        self._set(
-            "repeated", f"select {columns} from {table} semi join keys using (key) group by key"
-        )
+        rivals = f"{table} semi join keys using (key)"
+        self._set("repeated", f"select {columns} from {rivals} group by key")
 
     def _set(self, name: str, query: str) -> None:
         self.run(f"create or replace table {name} as {query}")

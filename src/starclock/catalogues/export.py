@@ -128,12 +128,9 @@ def _write_fits(file: IO[bytes], tables: Iterable[pa.Table], provenance: dict[st
             for field in table.schema:
                 if is_text(field) or pa.types.is_list(field.type):
                     column = table[field.name]
-                    size_of = (
-                        (lambda c: pc.binary_length(_ascii(c)))
-                        if is_text(field)
-                        else pc.list_value_length
-                    )
-                    sizes = size_of(column)
+                    values = _ascii(column) if is_text(field) else column
+                    size_of = pc.binary_length if is_text(field) else pc.list_value_length
+                    sizes = size_of(values)
                     widths[field.name] = max(widths.get(field.name, 1), pc.max(sizes).as_py() or 1)
 
         layout = {f.name: _fits_type(f, widths.get(f.name, 1)) for f in table.schema}

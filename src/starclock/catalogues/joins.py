@@ -84,7 +84,7 @@ class JoinedTable:
             for _ in database.shares("main", "other"):
                 database.find_repeated("other")
                 database.run(
-                    "delete from other o using repeated r where o.key = r.key and row != best"
+                    "delete from other using repeated r where other.key = r.key and row != best"
                 )
                 found = "from main join (select * exclude (row) from other) using (key)"
                 database.add("matches", f"select * exclude (key, score) {found}")

@@ -95,7 +95,6 @@ class Mapping:
         self.tests = {
             status: [test._replace(column=self._spell(test.column, "keep")) for test in tests]
             for status, tests in by_status.items()
-            if tests
         }
         self.carried = {name: self._spell(name, "carry") for name in request.settings.carry}
 
@@ -160,13 +159,10 @@ class Mapping:
             return find_column([named[field]] if field in named else [*usual, field], self._columns)
 
         upper = None if error in self._request.settings.columns else option.upper_error
-        error_of = find(
-            error, option.error, f"{stem}_err", f"e_{stem}", f"e{stem}", f"{stem}_error"
-        )
+        usual = f"{stem}_err", f"e_{stem}", f"e{stem}", f"{stem}_error"
+        errors = find(error, option.error, *usual), find_column([upper], self._columns)
         flag = find(limit, option.limit, f"{stem}_is_limit", f"l_{stem}", f"lim_{stem}")
-        return ColumnSet(
-            value, error_of, find_column([upper], self._columns), flag, option.is_corrected
-        )
+        return ColumnSet(value, *errors, flag, option.is_corrected)
 
     def _spell(self, name: str, key: str) -> str:
         if found := find_column([name], self._columns):

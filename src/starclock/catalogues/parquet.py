@@ -107,9 +107,7 @@ def read_parquet(path: Path, columns: Sequence[str] | None = None) -> Iterator[p
             kind = LABEL if field.name in _LABELS else field.type
             fields.append(pa.field(field.name, kind, True, about if about["description"] else None))
     schema = pa.schema(fields)
-    with verified(
-        path, pre_buffer=False, read_dictionary=_LABELS.intersection(schema.names)
-    ) as file:
+    with verified(path, pre_buffer=False, read_dictionary=_LABELS & {*schema.names}) as file:
         if not file.metadata.num_rows:
             yield schema.empty_table()
         for group in range(file.num_row_groups):

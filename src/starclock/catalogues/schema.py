@@ -26,12 +26,9 @@ IDENTITY = (
 def schema_of(columns: Iterable[Column]) -> pa.Schema:
     """The `columns`, each once, with their descriptions, units and UCDs."""
     special = {"label": LABEL, "floats": pa.list_(pa.float32())}
+    keys = Column._fields[2:]
     return pa.schema(
-        pa.field(
-            name,
-            special.get(kind, kind),
-            metadata=dict(zip(Column._fields[2:], about, strict=True)),
-        )
+        pa.field(name, special.get(kind, kind), metadata=dict(zip(keys, about, strict=True)))
         for name, kind, *about in {column.name: column for column in columns}.values()
     )
 

@@ -33,12 +33,9 @@ _FLAGS = (
 )
 _CELLS = "Probability per dex in 820 equal cells from log_age_min to log_age_max."
 _POSTERIOR = Column("posterior", "floats", _CELLS, ucd="stat.probability")
-STAR_RESULTS = (
-    *AGES,
-    *_FLAGS,
-    Column("p_coeval", "float", "Probability of sharing the group's age.", ucd="stat.probability"),
-    _POSTERIOR,
-)
+_COEVAL = "Probability of sharing the group's age."
+_P_COEVAL = Column("p_coeval", "float", _COEVAL, ucd="stat.probability")
+STAR_RESULTS = (*AGES, *_FLAGS, _P_COEVAL, _POSTERIOR)
 _CHI2 = "Mean squared residual of the detections in sigmas, weighted by p_coeval."
 GROUP_RESULTS = (
     Column("n_stars", "int64", "Usable stars, each counted once.", ucd="meta.number"),

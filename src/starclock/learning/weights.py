@@ -10,11 +10,8 @@ from starclock.support.archive import load_arrays, save_arrays
 def save_networks(path: Path, clock: str, ensemble: Ensemble, provenance: dict[str, Any]) -> None:
     """Write the `ensemble` of a clock as a NumPy archive."""
     network = ensemble.network
-    header = {
-        "hidden": network.hidden,
-        "dropout": network.dropout,
-        "scaling": network.scaling._asdict(),
-    }
+    header: dict[str, Any] = {"hidden": network.hidden, "dropout": network.dropout}
+    header["scaling"] = network.scaling._asdict()
     header |= {"networks": len(ensemble.weights), "knots": ensemble.knots, "provenance": provenance}
     arrays = {
         f"{part}_{number}_{depth}": array

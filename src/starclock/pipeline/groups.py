@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -48,7 +49,7 @@ def date_groups(
             for chunk in members.chunks():
                 stars, group, rows = members.read(chunk)
                 own = names[chunk.start : chunk.stop]
-                found, chances = _date(stars, group, own, clock, posteriors)
+                found, chances = _date(clock, posteriors, stars, group, own)
                 if database:
                     database.load("chances", [pa.table({"row": rows, "p": nullable(chances)})])
                 yield found
@@ -57,11 +58,7 @@ def date_groups(
 
 
 def _date(
-    table: pa.Table,
-    group: np.ndarray,
-    names: list[str],
-    clock: LikelihoodClock,
-    posteriors: GroupPosteriors,
+    clock: LikelihoodClock, dater: GroupPosteriors, table: pa.Table, group: Any, names: list[str]
 ) -> tuple[pa.Table, np.ndarray]:
     """The rows of the groups `names`, and each star's `p_coeval`."""
     listing = _first_listings(table["id"], group)
@@ -70,7 +67,7 @@ def _date(
         table, group = table.filter(is_first), group[is_first]
     stars = values_of(table, fields_used(clock))
     p_member, feh = np.fmin(stars["p_member"], 1), stars["feh"]
-    ages = posteriors.date(clock.measurements(stars), group, p_member, len(names))
+    ages = dater.date(clock.measurements(stars), group, p_member, len(names))
 
     def total(weights: np.ndarray) -> np.ndarray:
         return np.bincount(group, weights, len(names)).astype(float)

@@ -19,7 +19,8 @@ EEPS = np.arange(202, 809, 3)
 TURN_OFF, RED_CLUMP = 454, (631, 707)
 QUANTITIES = ("initial_mass", "mass", "log_teff", "logg", "log_l")
 _MIST_NAMES = ("initial_mass", "star_mass", "log_Teff", "log_g", "log_L")
-_LOG_AGE, _YOUNGEST = "log10_isochrone_age_yr", 8.0
+_LOG_AGE, _AGE = "log10_isochrone_age_yr", "isochrone_age_yr"
+_YOUNGEST = 8.0
 
 
 class Isochrones(NamedTuple):
@@ -75,9 +76,7 @@ def read_mist(path: Path) -> Iterator[np.ndarray]:
             if len(rows) != int(size.split()[-2]):
                 raise ValueError("it is cut short")
             column = dict(zip(names, rows.T, strict=True))
-            log_age = (
-                column[_LOG_AGE] if _LOG_AGE in column else np.log10(column["isochrone_age_yr"])
-            )
+            log_age = column[_LOG_AGE] if _LOG_AGE in column else np.log10(column[_AGE])
             yield np.column_stack(
                 [np.full(len(rows), feh), log_age, column["EEP"], *(column[n] for n in _MIST_NAMES)]
             )

@@ -107,9 +107,8 @@ class Intake:
     def statuses(self) -> dict[str, Status]:
         """Each reason that the clock has to give a star no age."""
         meaning = "No `{}`, or one that is not a number."
-        return {
-            f"missing_{f.name}": Status(meaning.format(f.name)) for f in self.fields if f.required
-        }
+        needed = (field.name for field in self.fields if field.required)
+        return {f"missing_{name}": Status(meaning.format(name)) for name in needed}
 
     def screen(self, stars: Values) -> Arrays:
         """Correct `stars` in place. Returns who fails, by status; a star takes its first."""

@@ -13,7 +13,8 @@ from starclock.errors import StarclockError
 from starclock.support.files import file_digest, find_files
 from starclock.support.intake import Inputs
 from starclock.workflow.inputs import Rows, Wanted
-from starclock.workflow.jobs import job, read_depends_on, remembered
+from starclock.workflow.jobs import job, read_depends_on
+from starclock.workflow.run_state import remembered
 from starclock.workflow.shards import Piece, cut, pack
 
 _LEAST_PART_ROWS, _MAX_GROUP_PARTS = 100_000, 16
@@ -133,12 +134,9 @@ class CataloguePlan:
     def _layout(self, product: str) -> tuple[list[str], dict[str, str]]:
         """Check each file's columns, and return a `Layout` that has room for all of them."""
         made = [self._simulated[path].kind for path in self._files if path in self._simulated]
-        layouts = [
-            self._about(p, product, _layout) for p in self._files if p not in self._simulated
-        ]
-        optional = {*fields for fields, _ in layouts} | {
-            "group" for k in made if k == "calibration"
-        }
+        real = (path for path in self._files if path not in self._simulated)
+        layouts = [self._about(path, product, _layout) for path in real]
+        optional = {*fields for fields, _ in layouts}.union(["group"] * ("calibration" in made))
         carried = {
             name: _common_kind({kinds[name] for _, kinds in layouts} or {"double"})
             for name in self.options.reading.table.carry

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from starclock.errors import StarclockError
 from starclock.support.files import stamp
-from starclock.workflow.jobs import remembered
+from starclock.workflow.run_state import remembered
 lazy from starclock.catalogues.parquet import verified
 
 

@@ -13,7 +13,8 @@ from starclock.config import Model, flat
 from starclock.errors import StarclockError
 from starclock.learning.settings import KnownAgeTable, TrainSettings
 from starclock.support.parsing import validate
-from starclock.workflow.jobs import job, read_depends_on, remembered
+from starclock.workflow.jobs import job, read_depends_on
+from starclock.workflow.run_state import remembered
 lazy from starclock.learning.folds import MIN_GROUP_STARS
 lazy from starclock.pipeline.known_ages import read_training_set
 lazy from starclock.pipeline.known_masses import MassTrainingSet

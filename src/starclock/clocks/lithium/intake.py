@@ -15,9 +15,8 @@ from starclock.support.intake import Arrays, ColumnSet, Inputs, Intake, Measurem
 
 MAX_LIEW_ERR, MAX_TEFF_ERR = 300.0, 1000.0
 _LIKELY = r"^(ewc?_?\(?li|li_?ew|w_?670[78]|eqw_?li)"
-LIEW = Field(
-    "liew", "Equivalent width of Li 6708 used.", "1e-13m", "spect.line.eqWidth", likely=_LIKELY
-)
+_UNIT, _UCD = "1e-13m", "spect.line.eqWidth"
+LIEW = Field("liew", "Equivalent width of Li 6708 used.", _UNIT, _UCD, likely=_LIKELY)
 _SPELLINGS = {
     1.0: ("ma", "må", "maa", "mangstrom", "milliangstrom", "0.1pm", "1e-13m", "10**-13m"),
     10.0: ("pm", "1e-12m"),
@@ -85,9 +84,7 @@ class LithiumIntake(Intake):
     @property
     def columns(self) -> tuple[Column, ...]:
         teff, teff_err, *others = super().columns
-        error = Column(
-            "liew_err", "double", "Its error, as used.", LIEW.unit, f"stat.error;{LIEW.ucd}"
-        )
+        error = Column("liew_err", "double", "Its error, as used.", _UNIT, f"stat.error;{_UCD}")
         from_colour = flag("teff_from_colour", "The temperature comes from a colour.")
         is_limit = flag("liew_is_limit", "The equivalent width is taken as an upper limit.")
         assumed = flag("error_assumed", "The table gave no error, so one was assumed.")

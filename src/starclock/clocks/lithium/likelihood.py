@@ -173,9 +173,7 @@ class LithiumLikelihood(Likelihood):
 
     def cases(self, stars: Stars) -> dict[Case, np.ndarray]:
         has_teff_err = stars.teff_err > 0
-        by_limit = {
-            Case(True, kind): has_teff_err & (stars.is_limit == kind) for kind in (False, True)
-        }
+        by_limit = {Case(True, k): has_teff_err & (stars.is_limit == k) for k in (False, True)}
         return {Case(False): ~has_teff_err, **by_limit}
 
     def pace(self, log_age: np.ndarray, *, with_errors: bool) -> np.ndarray:

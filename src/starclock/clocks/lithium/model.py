@@ -118,10 +118,8 @@ def analytic_model(log_age_range: tuple[float, float] = LOG_AGE_RANGE) -> Lithiu
     log_age = np.linspace(*log_age_range, round(np.ptp(log_age_range) / 0.005) + 1)
     mean, scatter = analytic.mean_and_scatter(teff[:, None], log_age)
     exact: Any = {"plateau_log_age": analytic.PLATEAU_LOG_AGE, "censors_depleted": False}
-    no_spread, credit = np.zeros_like(mean), {"credit": "Jeffries et al. 2023, MNRAS 523, 802"}
-    return LithiumModel(
-        teff, log_age, mean, scatter, no_spread, no_spread, provenance=credit, **exact
-    )
+    zero, credit = np.zeros_like(mean), {"credit": "Jeffries et al. 2023, MNRAS 523, 802"}
+    return LithiumModel(teff, log_age, mean, scatter, zero, zero, provenance=credit, **exact)
 
 
 def load_model(name: str | Path) -> LithiumModel:

@@ -86,10 +86,7 @@ class LithiumTraining(GridSettings, TrainSettings, KnownAgeTable):
     aliases: dict[str, str] = setting({}, "Other names of groups, as `other name: main name`.")
     credit: str = setting("", "Sources of the tables, stored with the model.")
     folds: int = setting(
-        0,
-        "Folds of whole groups (3 to 20) to validate on and measure the systematic error.",
-        ge=0,
-        le=20,
+        0, "Folds of whole groups (3 to 20), to validate and measure systematics.", ge=0, le=20
     )
     search: dict[str, tuple[Any, ...]] = setting(
         {}, "Values of training keys to try in every combination; needs `folds`."

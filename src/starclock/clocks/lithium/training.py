@@ -67,12 +67,7 @@ def real_examples(known: KnownAges, knots: list[list[float]], settings: TrainSet
     weight = known.weight * np.minimum(1, (settings.max_group_stars or np.inf) / sizes)
     doubt = np.full(len(sizes), settings.non_members)
     background = _background(stars) if settings.non_members else np.ones(len(sizes))
-    measured = (
-        np.stack([stars.teff, known.log_age], axis=1),
-        stars.liew,
-        stars.liew_err,
-        stars.is_limit,
-    )
+    measured = np.c_[stars.teff, known.log_age], stars.liew, stars.liew_err, stars.is_limit
     return Examples(*measured, weight, known.group, doubt, background, weights)
 
 

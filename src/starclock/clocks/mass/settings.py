@@ -83,10 +83,7 @@ class DiskSettings(Settings):
     )
     shuffle_ages: bool = setting(False, "Shuffle the ages, to cut their link with the chemistry.")
     luminosity_power: float = setting(
-        0.5,
-        "Selection: stars of one age are drawn by the IMF times this power of luminosity.",
-        ge=0,
-        le=2,
+        0.5, "Selection: a star's chance is the IMF times this power of luminosity.", ge=0, le=2
     )
     radius_kpc: tuple[float, float] = setting((5.0, 13.0), "Selection: Galactocentric radius now.")
     max_age_gyr: float = setting(8.0, "Age of the disk.", gt=0.2, lt=12)

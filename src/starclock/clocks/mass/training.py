@@ -43,10 +43,8 @@ def fit_predictor(stars: Labelled, subset: int, settings: ForestSettings) -> Pre
     complete = ~np.isnan(features.values).any(1)
     rows, checks = complete & trained, complete & (stars.part == VALIDATION)
     trees = settings.trees if settings.predicts_with(subset) else settings.shap_trees
-    labels, rng = (
-        (stars.mass[rows], errors[rows, -1]),
-        np.random.default_rng([settings.seed, subset]),
-    )
+    labels = stars.mass[rows], errors[rows, -1]
+    rng = np.random.default_rng([settings.seed, subset])
     forest = grow(features.take(rows), *labels, trees, settings.leaf_size, rng)
     samples = forest.samples(features.take(checks))
     return Predictor(forest, Correction.fit(samples, features.values[checks], stars.mass[checks]))

@@ -112,9 +112,8 @@ def difference_figure(model: LithiumModel) -> Figure:
     figure = new_figure(columns=3, size=(4.6, 3.7))
     teff, log_age = np.arange(TEFF_RANGE[0], TEFF_RANGE[1] + 1, 25), model.log_age[::5]
     ours, theirs = (np.array(m.predict(teff, log_age[:, None])) for m in (model, analytic_model()))
-    for axes, name, difference in zip(
-        figure.axes[:2], ("Mean", "Scatter"), ours - theirs, strict=True
-    ):
+    change = ours - theirs
+    for axes, name, difference in zip(figure.axes, ("Mean", "Scatter"), change, strict=False):
         _map(figure, axes, teff, 10 ** (log_age - 6), difference, f"{name} − analytic (mÅ)")
         age_axis(axes, "y")
         axes.set_ylabel("Age (Myr)")

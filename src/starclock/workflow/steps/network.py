@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from starclock.clocks.lithium import cross_validation, training
-from starclock.clocks.lithium.intake import LithiumIntake
 from starclock.clocks.lithium.model import analytic_model, load_model
 from starclock.clocks.lithium.settings import GridSettings
 from starclock.config import Model
@@ -80,21 +79,16 @@ def hold_out(
     ours, theirs = (cross_validation.date_groups(each, known) for each in models.values())
     facts = frame.groupby("number").agg({"group": "first", "age_myr": "median", "feh": "median"})
     estimates = theirs.filter(regex="^log_age_|has_age").add_prefix("analytic_")
-    by_group = pd.concat(
-        [facts.loc[ours.pop("group")].reset_index(drop=True), ours, estimates], axis=1
-    )
+    facts = facts.loc[ours.pop("group")].reset_index(drop=True)
+    by_group = pd.concat([facts, ours, estimates], axis=1)
     _write(by_group.assign(fold=fold, candidate=candidate), groups)
 
-    columns = [
-        "id",
-        "group",
-        "age_myr",
-        "teff",
-        *LithiumIntake().measurement.names,
-        "feh",
-        "weight",
+    columns = ["id", "group", "age_myr", "teff", "liew", "liew_err", "liew_is_limit", "feh"]
+    parts = [
+        frame[list(dict.fromkeys([*columns, "weight", *settings.inputs]))].assign(
+            log_age=known.log_age
+        )
     ]
-    parts = [frame[list(dict.fromkeys([*columns, *settings.inputs]))].assign(log_age=known.log_age)]
     parts += [cross_validation.date_stars(m, known).add_prefix(p) for p, m in models.items()]
     for index, name in enumerate(settings.inputs):
         hidden = np.where(np.arange(len(settings.inputs)) == index, np.nan, known.stars.extras)

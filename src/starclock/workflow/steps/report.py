@@ -36,11 +36,8 @@ def page(
     loaded = {name: CLOCKS[clock].load(place) for name, (clock, place, _) in models.items()}
     sections = []
     for name, (datasets, groups) in catalogues.items():
-        products = [
-            stars_section(path, CLOCKS[clock], loaded.get(m)) for path, clock, m in datasets
-        ]
-        sections.append(
-            {"name": name, "products": products, "groups": groups and groups_section(groups)}
-        )
+        products = [stars_section(p, CLOCKS[clock], loaded.get(m)) for p, clock, m in datasets]
+        found = groups and groups_section(groups)
+        sections.append({"name": name, "products": products, "groups": found})
     cards = [model_section(n, CLOCKS[c], loaded[n], folder) for n, (c, _, folder) in models.items()]
     write_report(report, sections, cards)
