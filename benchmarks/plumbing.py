@@ -26,7 +26,7 @@ from starclock.clocks.lithium.stars import Stars
 from starclock.inference import normal
 from starclock.inference.groups import GroupPosteriors
 from starclock.inference.stars import StarPosteriors
-from starclock.pipeline.members import EVERY_GROUP, Members
+from starclock.pipeline.members import EVERY_GROUP, Census, Members
 
 LIBRARY = {
     "pdf": lambda z: jnp.exp(-0.5 * jnp.minimum(z * z, 150)) * (2 * np.pi) ** -0.5,
@@ -55,7 +55,7 @@ def kernels() -> None:
 
 
 def sorting_members(rows: int = 10_000_000) -> None:
-    """Setting stars aside on disk, and reading them back by group."""
+    """Numbering groups, setting their shuffled stars aside, and reading them back by group."""
     rng, batches = np.random.default_rng(0), []
     names = list(map(str, range(rows // 200)))
     for start in range(0, rows, 250_000):
@@ -72,12 +72,15 @@ def sorting_members(rows: int = 10_000_000) -> None:
             members.read(chunk)
         middle = time.process_time()
         with scratch_database(Path(folder, "sorted")) as database:
+            census = Census()
             numbered = (
-                t.set_column(0, "group", t["group"].combine_chunks().indices) for t in batches
+                t.select(["id", *"abc"]).add_column(0, "n", [census.count(t)]) for t in batches
             )
-            database.load("stars", (table.drop_columns("status") for table in numbered))
-            for _ in database.run("from stars order by 1").to_arrow_reader():
-                pass
+            database.load("stars", numbered)
+            database.run("create table sorted as from stars order by n")
+            for chunk in census.chunks():
+                query = f"from sorted where n >= {chunk.start} and n < {chunk.stop}"
+                database.run(query).to_arrow_table()
         theirs = time.process_time() - middle
     print(f"{rows:,} members: ours {middle - start:.1f} s, DuckDB {theirs:.1f} s")
 

@@ -234,8 +234,8 @@ class Mixture:
             *lines, count = _rival_lines(*inputs, at_node[own], node[own])
             tiles.add(gains, log_product(inputs[0], *lines))
             tiles.add(outliers, count)
-        chances = np.clip(p_coeval[:-1], 0, 1)
-        return Membership(chances, at_node[:, 0], outliers, gains[:, 0], gains.max(1))
+        of_stars = np.clip(p_coeval[:-1], 0, 1)
+        return Membership(of_stars, at_node[:, 0], outliers, gains[:, 0], gains.max(1))
 
 
 def _nodes(likelihood: Likelihood) -> np.ndarray:

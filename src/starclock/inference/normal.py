@@ -1,6 +1,6 @@
 """The standard normal distribution and the logarithm, to 3 parts in 100,000.
 
-JAX's own functions make the kernel clearly slower: see benchmarks/plumbing.py.
+docs/performance.md compares them with JAX's own.
 """
 
 import math

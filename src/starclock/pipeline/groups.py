@@ -49,16 +49,16 @@ def date_groups(
             for chunk in members.chunks():
                 stars, group, rows = members.read(chunk)
                 own = names[chunk.start : chunk.stop]
-                found, chances = _date(clock, posteriors, stars, group, own)
+                found, coeval = _date(clock, posteriors, stars, group, own)
                 if database:
-                    database.load("chances", [pa.table({"row": rows, "p": nullable(chances)})])
+                    database.load("coeval", [pa.table({"row": rows, "p": nullable(coeval)})])
                 yield found
             if database and p_coeval:
-                database.save("chances", ["p_coeval"], p_coeval)
+                database.save("coeval", ["p_coeval"], p_coeval)
 
 
 def _date(
-    clock: LikelihoodClock, dater: GroupPosteriors, table: pa.Table, group: Any, names: list[str]
+    clock: LikelihoodClock, core: GroupPosteriors, table: pa.Table, group: Any, names: list[str]
 ) -> tuple[pa.Table, np.ndarray]:
     """The rows of the groups `names`, and each star's `p_coeval`."""
     listing = _first_listings(table["id"], group)
@@ -67,7 +67,7 @@ def _date(
         table, group = table.filter(is_first), group[is_first]
     stars = values_of(table, fields_used(clock))
     p_member, feh = np.fmin(stars["p_member"], 1), stars["feh"]
-    ages = dater.date(clock.measurements(stars), group, p_member, len(names))
+    ages = core.date(clock.measurements(stars), group, p_member, len(names))
 
     def total(weights: np.ndarray) -> np.ndarray:
         return np.bincount(group, weights, len(names)).astype(float)
@@ -87,8 +87,8 @@ def _date(
         "posterior": ages.posterior[dated],
     }
     columns = {"group": pa.array(names, pa.string()), "status": first_fault(len(names), faults)}
-    chances = np.where(dated[group], ages.p_coeval, np.nan)[(np.cumsum(is_first) - 1)[listing]]
-    return assemble(GROUPS, columns | result_columns(results, dated)), chances
+    p_coeval = np.where(dated[group], ages.p_coeval, np.nan)[(np.cumsum(is_first) - 1)[listing]]
+    return assemble(GROUPS, columns | result_columns(results, dated)), p_coeval
 
 
 def _first_listings(ids: pa.ChunkedArray, group: np.ndarray) -> np.ndarray:

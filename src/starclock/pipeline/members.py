@@ -1,7 +1,7 @@
 """The members of a catalogue's groups, set aside on disk so that any number fit in memory.
 
 Groups are numbered as they first appear, so nothing depends on how the stars were cut into batches.
-DuckDB sorts them several times more slowly: see benchmarks/plumbing.py.
+DuckDB sorts them more slowly: see benchmarks/plumbing.py.
 """
 
 from collections.abc import Iterable

@@ -77,8 +77,8 @@ def calibration_figure(stars: pd.DataFrame) -> Figure:
             axes.tick_params("x", labelsize=7, rotation=20)
             axes.legend(frameon=False, fontsize=7)
         for name, rows in bins.items():
-            chances = np.sort(ndtr(rows.residual[~rows.liew_is_limit]))
-            pit.plot(chances, np.linspace(0, 1, len(chances)), lw=1, label=name)
+            below = np.sort(ndtr(rows.residual[~rows.liew_is_limit]))
+            pit.plot(below, np.linspace(0, 1, len(below)), lw=1, label=name)
         pit.plot([0, 1], [0, 1], color=GREY, lw=0.8, ls="--")
         pit.set(xlabel="PIT of a detection", ylabel="Cumulative share", xlim=(0, 1), ylim=(0, 1))
         pit.legend(frameon=False, fontsize=7, title=label, title_fontsize=7)
