@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import reference
 from helpers import group_ages
+from mocks import TWENTY_MYR, TWO_GYR, simulated
 from scipy.interpolate import CubicSpline
 
 from starclock import estimate_ages, estimate_group_ages
@@ -17,22 +18,6 @@ from starclock.inference.age_grid import cell_centres
 from starclock.inference.settings import GroupSettings
 
 MODELS = pytest.mark.parametrize("name", ["analytic", "ann"])
-
-
-TWENTY_MYR, TWO_GYR, FOUR_GYR = np.log10([2e7, 2e9, 4e9])
-
-
-def simulated(name, size, log_age, others=0, other_age=FOUR_GYR, groups=200, **options):
-    """Groups of `size` stars, the first `others` of which are interlopers."""
-    ages = np.tile(np.where(np.arange(size) < others, other_age, log_age), groups)
-    stars = draw_stars(load_model(name), ages, np.random.default_rng(size + others), **options)
-    table = pd.DataFrame({"teff": stars.teff, "liew": stars.liew, "liew_err": stars.liew_err})
-    return table.assign(
-        liew_is_limit=stars.is_limit,
-        teff_err=stars.teff_err,
-        group=np.repeat(np.arange(groups), size),
-        is_member=ages == log_age,
-    )
 
 
 def bias_and_coverage(groups, log_age):

@@ -1,35 +1,19 @@
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 from helpers import reader_of
+from mocks import simulated
 
 from starclock import estimate_ages, estimate_group_ages
 from starclock.catalogues.sources import base
 from starclock.catalogues.sources.memory import MemorySource
 from starclock.clocks.lithium.clock import LithiumClock
-from starclock.clocks.lithium.model import analytic_model, load_model
-from starclock.clocks.lithium.simulation import draw_stars
+from starclock.clocks.lithium.model import analytic_model
 from starclock.inference import mixture
 from starclock.inference.settings import GroupSettings
 from starclock.pipeline import members
 from starclock.pipeline.groups import date_groups
 from starclock.pipeline.stars import with_p_coeval
-
-TWENTY_MYR, TWO_GYR, FOUR_GYR = np.log10([2e7, 2e9, 4e9])
-
-
-def simulated(name, size, log_age, others=0, other_age=FOUR_GYR, groups=200, **options):
-    """Groups of `size` stars, the first `others` of which are interlopers."""
-    ages = np.tile(np.where(np.arange(size) < others, other_age, log_age), groups)
-    stars = draw_stars(load_model(name), ages, np.random.default_rng(size + others), **options)
-    table = pd.DataFrame({"teff": stars.teff, "liew": stars.liew, "liew_err": stars.liew_err})
-    return table.assign(
-        liew_is_limit=stars.is_limit,
-        teff_err=stars.teff_err,
-        group=np.repeat(np.arange(groups), size),
-        is_member=ages == log_age,
-    )
 
 
 def test_a_star_listed_twice_counts_once():

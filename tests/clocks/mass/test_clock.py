@@ -9,6 +9,7 @@ import pytest
 from astropy.table import Table
 from hypothesis import given
 from hypothesis import strategies as st
+from mocks import GIANT, toy, toy_forest
 from sklearn.tree import DecisionTreeRegressor
 
 from starclock import StarclockError, estimate_masses, fit_masses
@@ -17,39 +18,10 @@ from starclock.clocks.mass import forest, samples
 from starclock.clocks.mass.attribution import shap_values
 from starclock.clocks.mass.model import load_mass_model
 
-GIANT = {"teff": 4700.0, "logg": 2.7, "feh": -0.1, "alpha_m": 0.04, "c_n": -0.25}
-
-
-def toy(count, seed=0):
-    """Simulated stars whose mass depends on a, less on b, and not on c."""
-    rng = np.random.default_rng(seed)
-    a, b, c = rng.uniform(-1, 1, (3, count))
-    mass = 1.5 + 0.5 * a + 0.2 * b + rng.normal(0, 0.05, count)
-    return pd.DataFrame(
-        {
-            "a": a + rng.normal(0, 0.05, count),
-            "a_err": 0.05,
-            "b": b,
-            "c": c,
-            "mass": mass,
-            "e_mass": 0.05,
-        }
-    )
-
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
-    path = tmp_path_factory.mktemp("toy") / "model.npz"
-    fit_masses(
-        toy(4000),
-        path,
-        features=["a", "b", "c"],
-        optional_features=["b"],
-        shap=True,
-        trees=100,
-        shap_trees=20,
-    )
-    return path
+    return toy_forest(tmp_path_factory.mktemp("toy"))
 
 
 def test_stored_trees_predict_as_scikit_learns_do():
