@@ -30,7 +30,7 @@ def report(
     searched: list[dict[str, Any]],
     published_points: Path | None,
 ) -> None:
-    """Write a validation's tables, scores and held_out."""
+    """Write a validation's tables, scores and figures."""
     final, by_star = load_model(model), read_frames(stars)
     by_group = read_frames(groups).sort_values("log_age")
     keys = by_group.group.map(lambda name: group_key(name, aliases))
