@@ -17,7 +17,7 @@ from starclock.clocks.lithium.model import SURFACES, analytic_model
 from starclock.clocks.lithium.settings import GridSettings
 from starclock.clocks.lithium.simulation import draw_log_ages, draw_stars
 from starclock.clocks.lithium.training import KnownAges, build_model, train
-from starclock.learning.settings import TrainSettings
+from starclock.learning.settings import PAPER, TrainSettings
 
 NODES = 256
 
@@ -30,7 +30,7 @@ def main() -> None:
 
     start = clock()
     known = KnownAges.of(draw_stars(analytic_model(), log_age, rng), log_age)
-    trained, history = train(known, TrainSettings())
+    trained, history = train(known, TrainSettings(**PAPER))
     epochs = len(history)
     print(
         f"{jax.default_backend()}: training on 3400 stars, {epochs} epochs: {clock() - start:.1f} s"

@@ -16,16 +16,7 @@ models:
         min_age_myr: 1000
         weight: 0
     published_points: data/eagles/published_ann_points.csv
-
-    hidden: [64, 64, 64]
-    dropout: 0.02
-    learning_rate: 0.002
-    ensemble: 5
-    anchor: 5
-    anchor_everywhere: 1
-    non_members: 0.05
-    max_group_stars: 150
-    age_error: 0.05
+    feh_range: [-0.3, 0.2] # of the clusters; the field stars only mark the old end
 
     folds: 8
     search:

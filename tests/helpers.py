@@ -9,6 +9,7 @@ from starclock.config import Options
 from starclock.inference.groups import GroupPosteriors
 from starclock.inference.settings import StarSettings
 from starclock.inference.stars import StarPosteriors
+from starclock.learning.settings import PAPER, TrainSettings
 from starclock.pipeline.requests import request_of
 
 
@@ -27,3 +28,8 @@ def reader_of(source, name=None, **keys):
 def model_with(ensemble, number):
     """One of an ensemble's networks, as a function."""
     return partial(ensemble.network.predict, ensemble.weights[number])
+
+
+def paper_with(**changes):
+    """Settings with none of the refinements, so that a test can add one."""
+    return TrainSettings(**PAPER | changes)

@@ -14,7 +14,7 @@ from starclock.clocks.mass.settings import DiskSettings
 from starclock.clocks.registry import CLOCKS
 from starclock.errors import StarclockError
 from starclock.inference.settings import GroupSettings, StarSettings
-from starclock.learning.settings import KnownAgeTable
+from starclock.learning.settings import PAPER, KnownAgeTable, TrainSettings
 from starclock.support.parsing import split, validate
 from starclock.support.settings_base import Settings, required, setting
 
@@ -189,6 +189,8 @@ class Model(NamedTuple):
         if kind not in trainable or not (training := CLOCKS[kind].training):
             key = ".".join([*place[1:], "kind"])
             raise StarclockError(f"{place[0]}: {key}: should be among {', '.join(trainable)}")
+        if values.get("recipe") == "paper" and issubclass(training, TrainSettings):
+            values = PAPER | values
         parts = split([*Reading.kinds(), ModelKind, training], values, *place)
         tables = [(parts[training], Reading.of(parts))]
         for number, keys in enumerate(getattr(parts[training], "more_tables", ())):

@@ -1,18 +1,17 @@
 import numpy as np
 import pytest
-from helpers import model_with
+from helpers import model_with, paper_with
 
 from starclock.clocks.lithium.stars import Stars
 from starclock.clocks.lithium.training import KnownAges, train
 from starclock.learning import checkpoint, training
-from starclock.learning.settings import TrainSettings
 
 
 def test_interrupted_training_resumes_to_the_same_network(survey, tmp_path, monkeypatch):
     known = KnownAges.of(
         Stars.of(survey.teff, survey.liew, survey.liew_err), np.log10(survey.age_myr) + 6
     )
-    settings = TrainSettings(hidden=(8,), epochs=10, ensemble=2)
+    settings = paper_with(hidden=(8,), epochs=10, ensemble=2)
     expected, history = train(known, settings)
 
     epochs, run_epoch = [], training._run_epoch

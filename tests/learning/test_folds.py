@@ -1,13 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import paper_with
 
 from starclock.clocks.lithium import cross_validation
 from starclock.clocks.lithium.model import analytic_model
 from starclock.clocks.lithium.simulation import draw_stars
 from starclock.clocks.lithium.training import KnownAges
 from starclock.learning.folds import assign_folds, fit_systematic
-from starclock.learning.settings import TrainSettings
 
 
 def clusters(count=12, size=30):
@@ -38,7 +38,7 @@ def test_a_trial_has_seen_neither_fold(monkeypatch):
         cross_validation, "train", lambda stars, s: seen.append(stars) or train(stars, s)
     )
     trials = cross_validation.try_settings(
-        known, fold, known.group > 0, TrainSettings(hidden=(8,), epochs=2), (1, 3)
+        known, fold, known.group > 0, paper_with(hidden=(8,), epochs=2), (1, 3)
     )
     assert set(seen[0].group) == set(known.group) - set(trials.group)
     assert set(trials.group[trials.serves == 1]) == set(known.group[fold == 3])

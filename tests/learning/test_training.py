@@ -4,7 +4,7 @@ import jax
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import model_with, star_ages
+from helpers import model_with, paper_with, star_ages
 
 from starclock import estimate_ages, estimate_group_ages
 from starclock.cli import main
@@ -13,7 +13,7 @@ from starclock.clocks.lithium.model import SURFACES, analytic_model, load_model
 from starclock.clocks.lithium.simulation import draw_stars
 from starclock.clocks.lithium.stars import Stars
 from starclock.clocks.lithium.training import KnownAges, anchors, build_model, real_examples, train
-from starclock.learning.settings import TrainSettings
+from starclock.config import Model
 from starclock.learning.training import has_stalled
 from starclock.learning.weights import load_networks, save_networks
 
@@ -28,7 +28,7 @@ def trained():
     rng = np.random.default_rng(0)
     log_age = rng.uniform(6.7, 10.1, 3000)
     known = KnownAges.of(draw_stars(analytic_model(), log_age, rng), log_age)
-    return train(known, TrainSettings(hidden=(64, 64, 64), dropout=0.05, epochs=300))[0]
+    return train(known, paper_with(hidden=(64, 64, 64), dropout=0.05, epochs=300))[0]
 
 
 def flat(liew, error, settings, **others):
@@ -36,15 +36,16 @@ def flat(liew, error, settings, **others):
     rng = np.random.default_rng(2)
     stars = Stars.of(rng.uniform(4000, 6000, 4000), liew, error, others.pop("is_limit", False))
     known = KnownAges.of(stars, rng.uniform(7, 9, 4000))._replace(**others)
-    settings = TrainSettings(**SMALL, dropout=0, anchor=0, epochs=60, **settings)
+    settings = paper_with(**SMALL, dropout=0, anchor=0, epochs=60, **settings)
     mean, scatter, _, _ = model_with(train(known, settings)[0], 0)(
         rng.uniform([4000, 7], [6000, 9], (200, 2))
     )
     return mean.mean(), scatter.mean()
 
 
-def test_default_network_is_the_papers():
-    settings = TrainSettings()
+def test_the_papers_settings_go_by_name():
+    settings = Model.parse({"table": "t.csv", "recipe": "paper", "seed": 3, "ensemble": 2}).training
+    assert (settings.seed, settings.ensemble, settings.max_group_stars) == (3, 2, None)
     assert settings.hidden == (60, 120, 240, 480, 240, 120, 60)
     assert (settings.dropout, settings.validation_fraction) == (0.2, 0.15)
     assert (settings.epochs, settings.patience) == (3000, 20)
@@ -85,9 +86,7 @@ def test_wrong_group_ages_do_not_widen_the_scatter():
             model_with(train(known, settings)[0], 0)(points).scatter
             / analytic.mean_and_scatter(*points.T)[1]
         )
-        for settings in (
-            TrainSettings(**SMALL, dropout=0, epochs=150, age_error=e) for e in (0, 0.2)
-        )
+        for settings in (paper_with(**SMALL, dropout=0, epochs=150, age_error=e) for e in (0, 0.2))
     ]
     assert excess[1] < min(1.1, excess[0] - 0.05)
 
@@ -97,11 +96,11 @@ def test_training_is_repeatable_and_depends_on_its_seed(survey):
         Stars.of(survey.teff, survey.liew, survey.liew_err), np.log10(survey.age_myr) + 6
     )
     first, again, other = (
-        train(known, TrainSettings(**SMALL, epochs=3, seed=seed))[1] for seed in (1, 1, 2)
+        train(known, paper_with(**SMALL, epochs=3, seed=seed))[1] for seed in (1, 1, 2)
     )
     assert first == again != other
     with jax.enable_x64():
-        assert train(known, TrainSettings(**SMALL, epochs=3, seed=1))[1] == first
+        assert train(known, paper_with(**SMALL, epochs=3, seed=1))[1] == first
 
 
 @pytest.fixture(scope="module")
@@ -113,7 +112,7 @@ def with_rotation(tmp_path_factory):
     liew = stars.liew - 200 * (np.log10(prot) - 0.25) * (log_age < 8.5)
     extras = np.c_[np.where(rng.random(6000) < 0.5, prot, np.nan), rng.normal(size=6000)]
     known = KnownAges.of(Stars.of(stars.teff, liew, stars.liew_err, extras=extras), log_age)
-    settings = TrainSettings(
+    settings = paper_with(
         hidden=(64, 64), dropout=0.02, epochs=150, ensemble=2, inputs=("prot", "noise")
     )
     path = tmp_path_factory.mktemp("rotation") / "model.npz"
@@ -176,7 +175,7 @@ def test_early_stopping_follows_the_rolling_mean():
 
 def test_anchors_stand_only_where_stars_are_missing():
     teff, log_age = np.random.default_rng(0).uniform([2900, 6], [6600, 8], (3000, 2)).T
-    settings = TrainSettings()
+    settings = paper_with()
     young = real_examples(KnownAges.of(Stars.of(teff, 100, 10), log_age), [], settings)
     stand_ins = anchors(young, settings)
     assert stand_ins.inputs[:, 1].min() > 8

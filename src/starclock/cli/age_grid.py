@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--teff-step", type=float, default=10, help="K [10]")
     add("--liew-step", type=float, default=5, help="mÅ [5]")
     add("--liew-err", type=float, default=10, help="Error at every node, mÅ [10]")
-    add_options(parser, kinds_for(), "model", "prior", "log_age_min", "log_age_max")
+    add_options(parser, kinds_for(), "model", "prior", "bounds", "log_age_min", "log_age_max")
 
 
 def main(arguments: Namespace) -> None:

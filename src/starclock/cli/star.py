@@ -9,7 +9,8 @@ lazy import pyarrow as pa
 from starclock.cli.arguments import add_options, kinds_for, options_of
 from starclock.clocks.registry import clocks_for
 from starclock.errors import StarclockError
-from starclock.report.age_text import describe_age, myr
+from starclock.inference.settings import AgeRange
+from starclock.report.age_text import describe_age, has_median, myr
 from starclock.support.declarations import Column
 from starclock.support.intake import Intake
 lazy from starclock.catalogues.sources.memory import MemorySource
@@ -40,7 +41,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         else:
             add(option, type=float, help=about)
     own = (field.name for clock in clocks_for("ages") for field in fields(clock.options))
-    add_options(parser, kinds_for(), *own, "prior", "log_age_min", "log_age_max", "liew_unit")
+    add_options(
+        parser, kinds_for(), *own, "prior", *(f.name for f in fields(AgeRange)), "liew_unit"
+    )
     add("--input", action="append", default=[], metavar="NAME=VALUE", help="A model's extra input.")
     add("--plot", type=Path, metavar="IMAGE", help="Plot the posterior.")
 
@@ -71,7 +74,8 @@ def main(arguments: Namespace) -> None:
     low, median, high = (myr(10 ** (row[f"log_age_p{p}"] - 6)) for p in (16, 50, 84))
     prior = options.stars.prior.replace("-", " ")
     print(f"age     {describe_age(row)}")
-    print(f"median  {median} Myr (16th to 84th percentile: {low} to {high})")
+    if has_median(row):
+        print(f"median  {median} Myr (16th to 84th percentile: {low} to {high})")
     print(f"model   {clock.provenance()['model']}, with a prior flat in {prior}")
     for field in table.schema:
         if row[field.name] is True and field.name not in given:

@@ -3,7 +3,12 @@
 Importing a clock's declarations must stay quick, so whatever computes is imported lazily.
 """
 
-__lazy_modules__ = ["numpy", "starclock.inference.likelihood", "starclock.inference.stars"]
+__lazy_modules__ = [
+    "numpy",
+    "starclock.clocks.calibration",
+    "starclock.inference.likelihood",
+    "starclock.inference.stars",
+]
 
 from abc import ABC, abstractmethod
 from functools import cached_property
@@ -12,6 +17,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from starclock.clocks.calibration import Range, is_flagged, outside
 from starclock.clocks.columns import STAR_RESULTS, age_results
 from starclock.inference.likelihood import Likelihood
 from starclock.inference.settings import StarSettings
@@ -108,9 +114,9 @@ class LikelihoodClock(Clock):
         """The stars as its likelihood takes them; by default, each field in single precision."""
         return {name: stars[name].astype("f4") for name in self.taken.names}
 
-    def outside_calibration(self, feh: "np.ndarray") -> "np.ndarray":
-        """Which metallicities, NaN if unknown, get that flag."""
-        return np.zeros(len(feh), bool)
+    def ranges(self, stars: Values) -> "dict[str, Range]":
+        """Those of its calibration, each under one of `CALIBRATION_STATUSES`."""
+        return {}
 
     @cached_property
     def posteriors(self) -> StarPosteriors:
@@ -119,10 +125,13 @@ class LikelihoodClock(Clock):
 
     def date(self, stars: Values, usable: "np.ndarray") -> tuple[Arrays, Arrays]:
         measured = self.measurements(stars)
+        ranges = self.ranges(stars)
+        faults = {status: usable & each for status, each in outside(ranges).items()}
+        usable = usable & ~np.any(list(faults.values()), axis=0)
         summary, inconsistent = self.posteriors.date(measured, usable)
         dated = usable & ~inconsistent
         found = age_results(*summary[:3], *(flag & dated for flag in summary[3:]))
-        found["outside_calibration"] = self.outside_calibration(stars["feh"])
+        found["outside_calibration"] = is_flagged(ranges, stars.count)
         if self.ages.store_posteriors:
             found["posterior"] = self.posteriors.densities(measured, dated)
-        return found, {"inconsistent": inconsistent}
+        return found, faults | {"inconsistent": inconsistent}

@@ -21,6 +21,16 @@ def _ranges(suffix: str = "", note: str = "") -> list[Column]:
     ]
 
 
+def _probability(name: str, description: str) -> Column:
+    return Column(name, "float", description, ucd="stat.probability")
+
+
+def _one_of_two(side: str) -> list[Column]:
+    about = f"Where two ages are likely, the median of the {side}er."
+    weight = _probability(f"p_{side}", f"Probability that the {side}er is the group's.")
+    return [Column(f"age_myr_{side}", "float", about, "Myr", "time.age"), weight]
+
+
 AGES = (
     Column("kind", "label", "peak, upper_limit, lower_limit or unconstrained.", ucd="meta.code"),
     Column("age_myr", "float", "The most probable age, if kind is peak.", "Myr", "time.age"),
@@ -33,9 +43,13 @@ _FLAGS = (
 )
 _CELLS = "Probability per dex in 820 equal cells from log_age_min to log_age_max."
 _POSTERIOR = Column("posterior", "floats", _CELLS, ucd="stat.probability")
-_COEVAL = "Probability of sharing the group's age."
-_P_COEVAL = Column("p_coeval", "float", _COEVAL, ucd="stat.probability")
-STAR_RESULTS = (*AGES, *_FLAGS, _P_COEVAL, _POSTERIOR)
+_P_COEVAL = _probability("p_coeval", "Probability of sharing the group's age.")
+_INHERITED = "The group's {}, if p_coeval is over 0.5."
+FROM_GROUP = (
+    _P_COEVAL,
+    *(c._replace(name=f"group_{c.name}", description=_INHERITED.format(c.name)) for c in AGES[1:4]),
+)
+STAR_RESULTS = (*AGES, *_FLAGS, *FROM_GROUP, _POSTERIOR)
 _CHI2 = "Mean squared residual of the detections in sigmas, weighted by p_coeval."
 GROUP_RESULTS = (
     Column("n_stars", "int64", "Usable stars, each counted once.", ucd="meta.number"),
@@ -44,21 +58,34 @@ GROUP_RESULTS = (
     *_FLAGS,
     *_ranges("_stat", ", statistical error only"),
     Column("chi2_reduced", "float", _CHI2, ucd="stat.fit.chi2"),
+    _probability(
+        "p_group", "Probability that the list holds a group, and not only unrelated stars."
+    ),
+    *_one_of_two("young"),
+    *_one_of_two("old"),
     _POSTERIOR,
 )
+CALIBRATION_STATUSES = {
+    "subgiant": Status(
+        "Its log g is too far below the main sequence's, and it lacks a young star's lithium. "
+        "A group is judged by its members' mean.",
+        "The clock is calibrated on unevolved stars. Check log g, or use isochrones.",
+    ),
+    "feh_out_of_range": Status(
+        "Its [Fe/H] is too far outside the model's range. A group is judged by its members' mean.",
+        "Train a model on such stars.",
+    ),
+}
 GROUP_STATUSES = {
     "ok": Status("The group has an age or a limit."),
     "no_usable_stars": Status(
         "None of its stars can be dated, or all have `p_member` 0.", "See its stars' statuses."
     ),
     "no_common_age": Status(
-        "No group stands out: unrelated stars explain the list about as well, or better.",
+        "The list more likely holds no group at all: `p_group` is under 0.5.",
         "Check the column under `group_by`; give `p_member`, or narrow the list.",
     ),
-    "ambiguous_membership": Status(
-        "The list holds stars of two ages, and either set could be the group.",
-        "Give `p_member`, or narrow the list.",
-    ),
+    **CALIBRATION_STATUSES,
 }
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from jax import Array
 
 from starclock.inference.batches import to_device
-from starclock.inference.settings import AgeRange, Prior
+from starclock.inference.settings import AgeRange, Prior, Systematic
 
 STORED_CELLS = 820
 """Cells of a stored posterior: 0.005 dex each over the full range of ages."""
@@ -36,6 +36,11 @@ def prior_density(prior: Prior, log_age: np.ndarray) -> np.ndarray:
     return 10 ** (log_age - log_age.max()) if prior == "age" else np.ones_like(log_age)
 
 
+def error_at(systematic: Systematic, log_age: np.ndarray) -> np.ndarray:
+    """A model's systematic error (dex) at `log_age`."""
+    return np.interp(log_age, *np.transpose(systematic or [(0, 0)]))
+
+
 class Axis(NamedTuple):
     """The grid of a posterior and the prior on it."""
 
@@ -44,15 +49,21 @@ class Axis(NamedTuple):
     prior: Array
     """At `nodes`."""
     prior_by_bin: Array
+    systematic: Array | None
+    """In cells, at each cell's edge and one more. None if the bounds are the posterior's own."""
 
     @classmethod
-    def of(cls, ages: AgeRange, log_age: np.ndarray, prior: Prior) -> Self:
+    def of(
+        cls, ages: AgeRange, log_age: np.ndarray, prior: Prior, systematic: Systematic = ()
+    ) -> Self:
         """The axis whose `nodes` are `log_age`."""
         density = prior_density(prior, log_age)
         below = np.append(0.0, np.cumsum(density[1:-2]))
         by_bin = np.diff(below[:: bin_width(below)]) / below[-1]
-        arrays = (ages.log_age_min, log_age[1] - log_age[0], density, by_bin)
-        return cls(*(to_device(np.asarray(array)) for array in arrays))
+        step = log_age[1] - log_age[0]
+        error = to_device(error_at(systematic, log_age[:-1] + step / 2) / step)
+        arrays = (to_device(np.asarray(a)) for a in (ages.log_age_min, step, density, by_bin))
+        return cls._make([*arrays, error if ages.bounds == "data" else None])
 
 
 def bin_width(edges: Sized) -> int:

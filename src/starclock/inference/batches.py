@@ -15,6 +15,8 @@ _OPTIONS = {
 }
 compiled = partial(jax.jit, compiler_options=_OPTIONS)
 """`jax.jit`, for a function that no other compiled function calls."""
+exact = partial(jax.numpy.matmul, precision="highest")
+"""GPUs multiply matrices with ten bits by default, too few for a log likelihood."""
 
 
 def single_precision[**P, T](function: Callable[P, T]) -> Callable[P, T]:
@@ -36,6 +38,27 @@ def to_device(array: np.ndarray) -> jax.Array:
 def pick(table: jax.Array, index: jax.Array) -> jax.Array:
     """`table[index]` without the bounds checks, which stop XLA from vectorising."""
     return table.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+def each_at(values: jax.Array, index: jax.Array) -> jax.Array:
+    """`values[index[..., s], s]` for every star s."""
+    stars = values.shape[1]
+    return pick(values.ravel(), index * stars + jax.lax.iota(np.int32, stars))
+
+
+def row_at(values: jax.Array, index: jax.Array) -> jax.Array:
+    """`values[index]` inside a loop."""
+    return jax.lax.dynamic_index_in_dim(values, index, 0, False, allow_negative_indices=False)
+
+
+def fold[T](step: Callable[[jax.Array, T], T], start: T, count: int, unroll: int = 4) -> T:
+    """Apply `step` for each number below `count`. On whole vectors, this beats XLA's reductions."""
+    return cast(T, jax.lax.fori_loop(0, count, step, start, unroll=unroll))
+
+
+def larger(a: jax.Array, b: jax.Array) -> jax.Array:
+    """`jnp.maximum`, without the cost of passing NaN on."""
+    return jax.numpy.where(a > b, a, b)
 
 
 def take[T](stars: T, rows: np.ndarray | slice) -> T:

@@ -9,7 +9,7 @@ import numpy as np
 from jax import Array
 
 from starclock.inference.batches import count_of, to_device
-from starclock.inference.settings import LOG_AGE_RANGE, AgeRange
+from starclock.inference.settings import LOG_AGE_RANGE, AgeRange, Systematic
 
 
 class Likelihood(ABC):
@@ -20,8 +20,7 @@ class Likelihood(ABC):
 
     plateau_log_age: float = LOG_AGE_RANGE[0]
     """The likelihood is constant below this age."""
-    systematic: tuple[tuple[float, float], ...] = ()
-    """Pairs of log age and the systematic error (dex) there."""
+    systematic: Systematic = ()
 
     @abstractmethod
     def log_density(self, tables: Any, stars: Any, case: Any) -> Array:

@@ -1,241 +1,264 @@
 """The likelihood of a group's age when some of its stars are not members.
 
-A star's likelihood is q L(age) + (1 - q) B. Here q is its chance of being a member, and B its
-likelihood averaged over the ages that a non-member may have. Neither the share of non-members nor
-their ages are known, so a few hypotheses are carried side by side and summed over at the end.
-
-Likelihoods are in units of each star's B for `ANY_AGE`. Their last axis has a column for each of
-`NODES` ages, and then one for each population: the case that the "members" are unrelated too.
+A star's likelihood is q L(age) + (1 - q) B. Here q is its chance of being a member: the list's
+share of members, times its `p_member`. B is L averaged over the ages that a non-member may have.
+Everything that is not known is summed over, as `list_model` states.
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial, reduce
+from operator import mul
 from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.nn import logsumexp, sigmoid, softmax
 from scipy.interpolate import make_interp_spline
 
-from starclock.inference.batches import batch_size, compiled, take, to_device
+from starclock.inference import list_model as lists
+from starclock.inference.batches import batch_size, compiled, exact, map_batches, take, to_device
 from starclock.inference.likelihood import Likelihood
 from starclock.inference.settings import LOG_AGE_RANGE
 from starclock.inference.tiles import TILE, Tiles, log_product, tile
 from starclock.support.interpolation import hats
 
-
-class Population(NamedTuple):
-    """Unrelated stars, whose number per dex goes as age to the power `slope` between two ages."""
-
-    slope: float
-    log_ages: tuple[float, float] = LOG_AGE_RANGE
-    any_age: float = 0.03
-    """The share that is flat in log age instead, over all ages."""
-
-    def weights(self, log_age: np.ndarray) -> np.ndarray:
-        """The probability of each of the evenly spaced `log_age`."""
-        inside = (log_age >= self.log_ages[0]) & (log_age <= self.log_ages[1])
-        number = 10 ** (self.slope * log_age) * inside
-        return (1 - self.any_age) * number / number.sum() + self.any_age / len(log_age)
-
-
-ANY_AGE, FIELD, SURVEY_FIELD = range(3)
-POPULATIONS = (
-    Population(1, any_age=0.5),
-    Population(1),
-    # Blends make some of a survey's field stars read as a few hundred Myr old.
-    Population(0.4, (8.0, 10.1)),
-    Population(0, (8.0, 9.6)),
-    Population(0, (8.7, 10.1)),
-    Population(1, any_age=0.15),
-    Population(0.35),
-    Population(0),
-)
-
-
-class Hypothesis(NamedTuple):
-    """A share of non-members and their ages."""
-
-    non_members: float
-    population: int
-    prior: float
-    bar: float
-    """By how much a group's log likelihood must exceed that of unrelated stars, to count as one.
-
-    It is negative for a clean list, since old stars fit the field about as well as any one age.
-    """
-
-
-HYPOTHESES = (
-    Hypothesis(0.005, ANY_AGE, 0.54, -1.5),
-    Hypothesis(0.08, ANY_AGE, 0.25, -1.5),
-    Hypothesis(0.25, ANY_AGE, 0.1, -1.5),
-    Hypothesis(0.65, ANY_AGE, 0.005, 3.5),
-    Hypothesis(0.35, FIELD, 0.02, 0),
-    Hypothesis(0.65, FIELD, 0.07, 2),
-    Hypothesis(0.88, FIELD, 0.01, 3),
-    Hypothesis(0.55, SURVEY_FIELD, 0.005, 2.5),
-    Hypothesis(0.88, SURVEY_FIELD, 0.002, 3.5),
-)
-NON_MEMBERS, _POPULATION, PRIORS, BARS = np.array(HYPOTHESES, np.float32).T
-_SHARES = np.c_[1 - NON_MEMBERS, NON_MEMBERS[:, None] * (_POPULATION[:, None] == np.arange(3))]
-"""(hypotheses, 4): the share of members, and those of the first three populations."""
-
-NODES = 72
-_COLUMNS = NODES + len(POPULATIONS)
-_RIVALS = 3
-_OUTLIER = 0.1
-"""The data cut an outlier's chance of membership to less than this share of `p_member`."""
+NODES = 64
+_POPULATIONS = len(lists.POPULATIONS)
 _UNMODELLED = 1e-6
 """Added to B, so that a star far from every isochrone is a non-member at any age."""
-_TILES_PER_BATCH = 250
+_TILES_PER_BATCH, _GROUPS_PER_BATCH = 250, 128
 _MAX_KEPT_STARS = 200_000
-"""The likelihoods of more stars than this are computed twice, to save memory."""
+"""The likelihoods of more stars than this are computed again for each pass, to save memory."""
+
+
+class Listing(NamedTuple):
+    """Where each star is listed."""
+
+    group: np.ndarray
+    """From 0, in ascending order."""
+    p_member: np.ndarray
+    """NaN where it is blank."""
+    counts: np.ndarray | bool
+    """Whether it bears on the group's age. If not, it still gets a `p_coeval`."""
+
+
+class Fit(NamedTuple):
+    """What the sum over all hypotheses gives."""
+
+    like: np.ndarray
+    """(groups, ages), given that there is a group."""
+    p_group: np.ndarray
+    p_coeval: np.ndarray
+    """(stars,)."""
 
 
 class _Batch(NamedTuple):
-    """Arrays of (tiles, TILE, ...)."""
+    """Arrays of (tiles, TILE, ...). Likelihoods are in units of B for the first population."""
 
     tiles: Tiles
     like: Array
     backgrounds: Array
-    """The columns of `like` for the first three populations."""
-    p_member: np.ndarray
+    chance: np.ndarray
+    """`p_member`, or 0 for a star that does not count."""
 
 
-Batches = Callable[[], Iterable[_Batch]]
+class _Grid(NamedTuple):
+    """Between the nodes and the fine grid of ages."""
+
+    spline: Array
+    """(nodes, ages): interpolates a log likelihood."""
+    gather: Array
+    """(ages, nodes): shares out the prior probability of each age between the nodes."""
+    prior: Array
+    may_be_second: Array
 
 
-class Membership(NamedTuple):
-    """What a second look at the stars finds, once their groups are dated."""
+class _OneGroup(NamedTuple):
+    """The posterior if there is no second group. Groups are on the first axis."""
 
-    p_coeval: np.ndarray
-    members: np.ndarray
-    """(groups,): the share of members."""
-    outliers: np.ndarray
-    """(groups,): the number of stars that are clearly not of the median age."""
-    coeval_rest: np.ndarray
-    """(groups, columns): the gain in log likelihood if the non-members are a second group."""
-    second_group: np.ndarray
-    """(groups, columns): the gain from a second group of any size."""
+    like: Any
+    """At the fine ages, with a mean of 1 over the prior."""
+    posterior: Any
+    """At the nodes."""
+    members: Any
+    """(groups, parts, nodes): the expected share of members at each age."""
+    populations: Any
+    log_odds: Any
+    """Of a group against none."""
 
 
 @compiled
-def _with_populations(like: Array, populations: Array) -> tuple[Array, Array]:
+def _with_backgrounds(like: Array, populations: Array) -> tuple[Array, Array]:
     each = like @ populations + _UNMODELLED
-    both = jnp.concatenate([like, each], 1) * (1 / each[:, ANY_AGE, None])
-    both = both.reshape(-1, TILE, _COLUMNS)
-    return both, both[..., NODES : NODES + 3]
+    unit = 1 / each[:, :1]
+    return (like * unit).reshape(-1, TILE, NODES), (each * unit).reshape(-1, TILE, _POPULATIONS)
 
 
 @compiled
-def _hypothesis_lines(backgrounds: Array, p_member: Array) -> tuple[Array, Array]:
-    """For `log_product`: each star's likelihood under each hypothesis, as a line in L."""
-    chance = p_member[..., None]
-    others = backgrounds[..., _POPULATION.astype(int)] * NON_MEMBERS
-    return chance * (1 - NON_MEMBERS), chance * others + (1 - chance)
+def _lines(backgrounds: Array, chance: Array) -> tuple[Array, Array, Array]:
+    """For `log_product`: each star's likelihood by population and share, as a line in L.
 
-
-def _parts(like: Array, backgrounds: Array, p_member: Array, shares: Array) -> tuple[Array, ...]:
-    """A star's likelihood as a member, a non-member, and one that `p_member` rules out.
-
-    `shares` is (tiles, 4, ages), as in `_SHARES`, and the results are (tiles, TILE, ages).
+    Also returns each tile's log likelihood by population if it has no member.
     """
-    chance = p_member[..., None]
-    other = sum(shares[:, None, 1 + k] * (chance * backgrounds[..., k, None]) for k in range(3))
-    return chance * shares[:, None, 0] * like, jnp.asarray(other), 1 - chance
+    backgrounds = jnp.where(chance[..., None] > 0, backgrounds, 1)
+    member = chance[..., None] * np.tile(lists.MEMBERS, _POPULATIONS)
+    other = (1 - member) * backgrounds.repeat(len(lists.MEMBERS), -1)
+    return member, other, jnp.log(backgrounds.prod(1))
+
+
+def _refine(log_like: Array, grid: _Grid, allowed: Array | bool = True) -> tuple[Array, Array]:
+    """From the nodes: the fine likelihood over its mean under the prior, and that mean's log."""
+    fine = jnp.where(allowed, exact(log_like, grid.spline), -1e30)
+    highest = jnp.where(grid.prior > 0, fine, -1e30).max(1, keepdims=True)
+    like = jnp.exp(jnp.minimum(fine - highest, 1))
+    mean = exact(like, grid.prior)
+    return like / mean[:, None], highest[:, 0] + jnp.log(mean)
+
+
+@compiled
+def _one_group(parts: list[tuple[Array, Array]], grid: _Grid) -> _OneGroup:
+    """Sum over shares and populations.
+
+    The rated stars, and then any unrated ones, each have a log likelihood of shape (groups,
+    populations, shares, nodes), and one of (groups, populations) if none is a member.
+    """
+    priors = np.log([population.prior for population in lists.POPULATIONS])
+    joint, unrelated, shares = jnp.asarray(priors[:, None]), jnp.asarray(priors), []
+    for (some, none), prior in zip(parts, (lists.LISTED, lists.UNRATED), strict=False):
+        terms = [*some.transpose(2, 0, 1, 3), none[..., None]][: np.count_nonzero(prior)]
+        highest = reduce(jnp.maximum, terms)
+        weights = [w * jnp.exp(term - highest) for w, term in zip(prior, terms, strict=False)]
+        total = sum(weights)
+        shares.append(sum(map(mul, lists.MEMBERS, weights)) / total)
+        joint, unrelated = joint + highest + jnp.log(total), unrelated + none
+    like, evidence = _refine(logsumexp(joint, 1), grid)
+    posterior, population = like @ grid.gather, softmax(joint, 1)
+    members = jnp.stack([(population * share).sum(1) for share in shares], 1)
+    log_odds = evidence - logsumexp(unrelated, 1) + np.log(1 / lists.NO_GROUP - 1)
+    return _OneGroup(like, posterior, members, (population * posterior[:, None]).sum(2), log_odds)
+
+
+@compiled
+def _second_lines(
+    like: Array, backgrounds: Array, chance: Array, posterior: Array, weights: Array, share: Array
+) -> tuple[Array, Array]:
+    """For `log_product`: each star's gain from a second group, as a line in that group's L."""
+    first, other = jnp.einsum("tsa,ta->ts", like, posterior), _mean(backgrounds, weights)
+    member = chance * share[:, None]
+    slope = ((chance - member) / (member * first + (1 - member) * other))[..., None]
+    slope *= lists.SECOND_SHARES
+    return slope, 1 - slope * other[..., None]
+
+
+@compiled
+def _two_groups(inputs: tuple[_OneGroup, Array, Array], grid: _Grid) -> tuple[Array, ...]:
+    """Sum over the second group, given its `gains` in log likelihood: (groups, shares, nodes).
+
+    Returns the likelihood, its posterior and the share of members at the nodes, and `p_group`.
+    """
+    one, gains, share = inputs
+    gain = logsumexp(gains, 1, b=lists.SECOND_GROUP / len(lists.SECOND_SHARES))
+    like, evidence = _refine(gain, grid, grid.may_be_second)
+    like, evidence = like * grid.may_be_second, evidence + jnp.log(grid.may_be_second.any())
+    both = jnp.logaddexp(
+        evidence, jnp.log(1 - lists.SECOND_GROUP * grid.may_be_second @ grid.prior)
+    )
+
+    posterior = like @ grid.gather
+    second = (1 - share[:, None]) * (softmax(gains, 1) * lists.SECOND_SHARES[:, None]).sum(1)
+    is_meant = (posterior * second / (second + share[:, None])).sum(1)
+    weight = (is_meant * jnp.exp(evidence - both))[:, None]
+    of_first, of_second = (1 - weight) * one.posterior, weight * posterior
+    total = of_first + of_second
+    from_second = (of_second / (total + 1e-30))[:, None]
+    members = one.members + from_second * (second[:, None] - one.members)
+    return (1 - weight) * one.like + weight * like, total, members, sigmoid(one.log_odds + both)
+
+
+def _mean(backgrounds: Array, weights: Array) -> Array:
+    return (backgrounds * weights[:, None]).sum(2)
 
 
 @compiled
 def _p_coeval(
-    like: Array, backgrounds: Array, p_member: Array, shares: Array, posterior: Array
+    like: Array, backgrounds: Array, chance: Array, posterior: Array, weights: Array, share: Array
 ) -> Array:
-    member, other, rest = _parts(like, backgrounds, p_member, shares)
-    return jnp.einsum("tsa,ta->ts", member / (member + other + rest), posterior)
-
-
-@compiled
-def _rival_lines(
-    like: Array, backgrounds: Array, p_member: Array, shares: Array, node: Array
-) -> tuple[Array, Array, Array]:
-    """For `log_product`: each star's gain from a second group, as a line in that group's L.
-
-    The first group is held at `node`, where it has `shares`. The second takes the place of most of
-    the non-members; of the young half of those of `ANY_AGE`; or of three stars in ten. Also
-    returns the number of outliers in each tile.
-    """
-    at_node = jnp.take_along_axis(like, node[:, None, None], 2)
-    member, other, rest = _parts(at_node, backgrounds, p_member, shares[..., None])
-    members = shares[:, None, :1]
-    free = p_member[..., None] * (1 - members)
-    slope = [0.85 * free, 0.3 * free, 0.3 * p_member[..., None]]
-    offset = [
-        member + 0.15 * other,
-        member + 0.15 * other + 0.55 * free * at_node,
-        0.7 * (member + other),
-    ]
-    alone = member + other + rest
-    outliers = (member < _OUTLIER * p_member[..., None] * alone).sum((1, 2), dtype=jnp.float32)
-    return jnp.concatenate(slope, 2) / alone, (jnp.concatenate(offset, 2) + rest) / alone, outliers
+    member = chance[..., None] * share[:, None]
+    other = (1 - member) * _mean(backgrounds, weights)[..., None]
+    return jnp.einsum("tsa,ta->ts", member * like / (member * like + other), posterior)
 
 
 class Mixture:
-    """The mixture likelihood on a coarse grid of ages, and the spline to a finer one."""
+    """Works on a coarse grid of ages, and gives the likelihood on the fine one, `log_age`."""
 
-    def __init__(self, likelihood: Likelihood, log_age: np.ndarray) -> None:
+    def __init__(self, likelihood: Likelihood, log_age: np.ndarray, prior: np.ndarray) -> None:
+        """`prior` is the probability of each of `log_age`."""
         self.nodes = nodes = _nodes(likelihood)
         self._likelihood, self._tables = likelihood, likelihood.tabulate(nodes)
-        spline = make_interp_spline(nodes, np.eye(NODES))
-        self.spline = to_device(spline(np.maximum(log_age, nodes[0])).T)
-        """(nodes, ages): interpolates a log likelihood to `log_age`."""
-        self.gather = to_device(hats(nodes, log_age))
-        """(ages, nodes): shares out probability at `log_age` between the nodes."""
+        spline = make_interp_spline(nodes, np.eye(NODES))(np.maximum(log_age, nodes[0])).T
+        arrays = spline, hats(nodes, log_age) * prior[:, None], prior
+        is_young = jax.device_put(log_age < lists.SECOND_MAX_LOG_AGE)
+        self.grid = _Grid._make([*map(to_device, arrays), is_young])
         ages = np.linspace(*LOG_AGE_RANGE, 2001)
-        weights = np.transpose([population.weights(ages) for population in POPULATIONS])
+        weights = np.transpose([population.weights(ages) for population in lists.POPULATIONS])
         self._populations = to_device(hats(nodes, ages).T @ weights)
 
-    def batches(self, stars: Any, p_member: np.ndarray, group: np.ndarray) -> Batches:
-        """The stars' likelihoods, for the other methods. `group` ascends."""
+    def fit(self, stars: Any, listing: Listing, count: int) -> Fit:
+        """Date `count` groups, in three passes over their stars."""
+        group, is_blank = listing.group, np.isnan(listing.p_member)
+        p_member = np.where(is_blank, 1, listing.p_member).astype(np.float32)
+        is_unrated = is_blank & (np.bincount(group, ~is_blank, count) > 0)[group]
+        masks = [~is_unrated, is_unrated] if is_unrated.any() else [~is_unrated]
+        parts = [self._batches(stars, group, p_member * listing.counts, mask) for mask in masks]
 
+        one = self._by_group(_one_group, [_log_likelihood(part, count) for part in parts])
+        share = (one.members[:, 0] * one.posterior).sum(1)
+        gains = np.zeros((count, len(lists.SECOND_SHARES), NODES))
+        for tiles, *inputs in parts[0]():
+            lines = _second_lines(
+                *inputs, *take((one.posterior, one.populations, share), tiles.group)
+            )
+            tiles.add(gains, log_product(inputs[0], *lines))
+        found = one, gains.astype(np.float32), share
+        like, posterior, members, p_group = self._by_group(_two_groups, found)
+
+        p_coeval = np.empty(len(group) + 1, np.float32)
+        for part, shares in zip(parts, members.swapaxes(0, 1), strict=True):
+            for tiles, likes, backgrounds, _ in part():
+                own = take((posterior, one.populations, shares), tiles.group)
+                p_coeval[tiles.star] = _p_coeval(likes, backgrounds, p_member[tiles.star], *own)
+        return Fit(like, p_group, np.clip(p_coeval[:-1], 0, 1))
+
+    def _by_group(self, function: Callable, inputs: Any) -> Any:
+        return map_batches(partial(function, grid=self.grid), inputs, _GROUPS_PER_BATCH, axis=0)
+
+    def _batches(
+        self, stars: Any, group: np.ndarray, chance: np.ndarray, where: np.ndarray
+    ) -> Callable[[], Iterable[_Batch]]:
         def each() -> Iterator[_Batch]:
-            for case, rows in self._likelihood.by_case(stars):
+            for case, rows in self._likelihood.by_case(stars, where):
                 for tiles in tile(rows, group[rows], batch_size(_TILES_PER_BATCH)):
                     some = take(stars, tiles.star.ravel())
                     like = self._likelihood.density(self._tables, some, case)
-                    chance = p_member[tiles.star] * (tiles.star >= 0)
-                    like, backgrounds = _with_populations(like, self._populations)
-                    yield _Batch(tiles, like, backgrounds, chance)
+                    both = _with_backgrounds(like, self._populations)
+                    yield _Batch(tiles, both[0], both[1], chance[tiles.star] * (tiles.star >= 0))
 
         return each if len(group) > _MAX_KEPT_STARS else list(each()).copy
 
-    @staticmethod
-    def log_likelihood(batches: Batches, groups: int) -> np.ndarray:
-        """(groups, hypotheses, columns)."""
-        total = np.zeros((groups, len(HYPOTHESES), _COLUMNS))
-        for tiles, like, backgrounds, chance in batches():
-            tiles.add(total, log_product(like, *_hypothesis_lines(backgrounds, chance)))
-        return total
 
-    @staticmethod
-    def membership(
-        batches: Batches, stars: int, weights: np.ndarray, posterior: np.ndarray, node: np.ndarray
-    ) -> Membership:
-        """Look at the stars again, given each group's `posterior` and its median `node`.
-
-        `weights` is (groups, hypotheses, nodes): each hypothesis's probability at each age.
-        """
-        ends = (0, 0), (0, len(POPULATIONS))
-        shares = np.pad(_SHARES.T @ weights, ((0, 0), *ends), mode="edge")
-        posterior, at_node = np.pad(posterior, ends), shares[np.arange(len(node)), :, node]
-        p_coeval = np.empty(stars + 1, np.float32)
-        gains, outliers = np.zeros((len(node), _RIVALS, _COLUMNS)), np.zeros(len(node))
-        for tiles, *inputs in batches():
-            own = tiles.group
-            p_coeval[tiles.star] = _p_coeval(*inputs, shares[own], posterior[own])
-            *lines, count = _rival_lines(*inputs, at_node[own], node[own])
-            tiles.add(gains, log_product(inputs[0], *lines))
-            tiles.add(outliers, count)
-        of_stars = np.clip(p_coeval[:-1], 0, 1)
-        return Membership(of_stars, at_node[:, 0], outliers, gains[:, 0], gains.max(1))
+def _log_likelihood(batches: Callable[[], Iterable[_Batch]], groups: int) -> tuple[np.ndarray, ...]:
+    """One of the `parts` of `_one_group`, less each group's highest value."""
+    some = np.zeros((groups, _POPULATIONS, len(lists.MEMBERS), NODES))
+    none = np.zeros((groups, _POPULATIONS))
+    for tiles, like, backgrounds, chance in batches():
+        *lines, unrelated = _lines(backgrounds, chance)
+        tiles.add(some, log_product(like, *lines))
+        tiles.add(none, unrelated)
+    highest = some.max((1, 2, 3), keepdims=True)
+    pairs = (some, highest), (none, highest[..., 0, 0])
+    return tuple(np.subtract(a, b, out=np.empty(a.shape, np.float32)) for a, b in pairs)
 
 
 def _nodes(likelihood: Likelihood) -> np.ndarray:

@@ -7,6 +7,8 @@ from starclock.errors import StarclockError
 from starclock.support.settings_base import Settings, setting
 
 Prior = Literal["age", "log-age"]
+Systematic = tuple[tuple[float, float], ...]
+"""Pairs of log age, and the error (dex) of a model that gives that age."""
 
 LOG_AGE_RANGE = (6.0, 10.1)
 PERCENTILES = (5, 16, 50, 84, 95)
@@ -14,10 +16,15 @@ KINDS = ("peak", "upper_limit", "lower_limit", "unconstrained")
 
 
 class AgeRange(Settings):
-    """The support of the age prior."""
+    """The support of the age prior, and the rule for bounds within it."""
 
     log_age_min: float = setting(6.0, "Youngest age allowed, log10(age/yr).", ge=6.0, le=10.1)
     log_age_max: float = setting(10.1, "Oldest age allowed, log10(age/yr).", ge=6.0, le=10.1)
+    bounds: Literal["data", "posterior"] = setting(
+        "data",
+        "`data`: `kind` and `age_myr*` claim only what the measurements support, with the model's "
+        "systematic error. `posterior`: they are the posterior's own, as in EAGLES.",
+    )
 
     def __post_init__(self) -> None:
         if self.log_age_max - self.log_age_min < 0.05:
@@ -40,5 +47,7 @@ class GroupSettings(AgeRange):
 
     group_prior: Prior = setting("log-age", "A group's prior: flat in `age` or in `log-age`.")
     group_method: Literal["mixture", "product"] = setting(
-        "mixture", "`mixture` allows for non-members; `product` takes every star for a member."
+        "mixture",
+        "`mixture` allows for non-members. `product` is the papers' method: it takes every star "
+        "for a member, and gives the posterior's own bounds.",
     )

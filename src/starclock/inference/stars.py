@@ -43,7 +43,7 @@ class _Grid:
         padded = np.pad(log_age, (0, -len(log_age) % batches.LANES), "edge")
         self._likelihood, self._tables = likelihood, likelihood.tabulate(padded)
         self._prior = to_device(prior_density(settings.prior, padded))
-        self.axis = Axis.of(settings, log_age, settings.prior)
+        self.axis = Axis.of(settings, log_age, settings.prior, likelihood.systematic)
 
     def directly(self, case: Any, stars: Any) -> Array:
         return self._likelihood.density(self._tables, stars, case, self._prior)

@@ -6,20 +6,19 @@ searches included, runs on whole vectors of stars.
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
 from starclock.inference.age_grid import Axis, bin_width
-from starclock.inference.batches import compiled, pick
+from starclock.inference.batches import compiled, each_at, fold, larger, row_at
+from starclock.inference.bounds import from_data, from_posterior, kind_of
 from starclock.inference.settings import PERCENTILES
 
 QUANTILES = tuple(percent / 100 for percent in PERCENTILES)
 
-_EDGE = float(np.exp(-0.5))
-"""A peak counts if the posterior has fallen below this share of it at both ends."""
 _MINOR_MODE, _VALLEY = 0.1, 0.5
 
 
@@ -51,41 +50,53 @@ def summarise(posteriors: Array, axis: Axis) -> tuple[Summary[Array], Array]:
     """
     # The steps are compiled one by one. Together, XLA would repeat each inside all that use it.
     posterior, cells = _transpose(posteriors), len(axis.prior) - 3
-    below, highest, sharpest = _scan(posterior, cells)
+    below, highest, sharpest, likeliest = _scan(posterior, axis.prior)
     mode, kind, roughness = _peak(posterior, cells, highest, sharpest)
     target, flags = _targets(below, posterior, mode), _flags(below, axis.prior_by_bin)
     position = _solve(below, posterior, target, _find_cell(below, _find_bin(below, target), target))
-    return Summary._make([*_ages(position, mode, kind, axis), kind, *flags]), roughness
+    if axis.systematic is None:
+        ages = from_posterior(mode, kind, position)
+    else:
+        ages, kind = from_data(posterior, likeliest, axis, mode, kind, position)
+    return Summary._make([*_ages(position, ages, kind, axis), kind, *flags]), roughness
 
 
 _transpose = compiled(jnp.transpose)
 
 
-@partial(compiled, static_argnums=1)
-def _scan(posterior: Array, cells: int) -> tuple[Array, Array, Array]:
-    """The mass below each cell edge, the highest cell, and the largest second difference."""
-    left, centre, right = (posterior[i : cells + i] for i in range(3))
-    # A maximum that carries the cell in its lowest bits is an argmax at a twentieth of the cost.
-    mask, numbers = 2 ** cells.bit_length() - 1, jnp.arange(cells, dtype=jnp.int32)[:, None]
-    highest = (_bits(centre) & ~mask | numbers).max(0) & mask
-    sharpest = _bits(jnp.abs(left - 2 * centre + right)).max(0)
-    return _cumulate(posterior, cells), highest, lax.bitcast_convert_type(sharpest, jnp.float32)
+@compiled
+def _scan(posterior: Array, prior: Array) -> tuple[Array, Array, Array, Array]:
+    """The mass below each cell edge, the highest cell, and two maxima.
+
+    They are those of the second difference and of the likelihood.
+    """
+    cells, inverse = len(prior) - 3, 1 / prior
+    mask = 2 ** cells.bit_length() - 1
+
+    def look(cell: Array, so_far: Sequence[Array]) -> list[Array]:
+        left, centre, right = (row_at(posterior, cell + i) for i in range(3))
+        # A maximum that carries the cell in its lowest bits is a cheap argmax.
+        numbered = lax.bitcast_convert_type(centre, jnp.int32) & ~mask | cell
+        found = numbered, jnp.abs(left - 2 * centre + right), centre * row_at(inverse, cell + 1)
+        return list(map(larger, found, so_far))
+
+    zero = jnp.zeros_like(posterior[0])
+    highest, sharpest, likeliest = fold(look, [zero.astype(jnp.int32), zero, zero], cells)
+    return _cumulate(posterior, cells), highest & mask, sharpest, likeliest
 
 
 @partial(compiled, static_argnums=1)
 def _peak(posterior: Array, cells: int, cell: Array, sharpest: Array) -> tuple[Array, Array, Array]:
     """The mode (in cells), from a cubic around the highest `cell`; the kind; the roughness."""
     far_left, left, centre, right, far_right = (
-        _at(posterior, jnp.clip(cell + i, 0, cells + 1)) for i in range(-1, 4)
+        each_at(posterior, jnp.clip(cell + i, 0, cells + 1)) for i in range(-1, 4)
     )
     bend = jnp.maximum(2 * centre - left - right, 1e-6 * centre)
     slope, skew = 0.5 * (right - left), 0.5 * (far_right - far_left) - (right - left)
     shift = _clip(slope / bend, -0.5, 0.5)
     shift = _clip((slope + skew * (shift**2 / 2 - 1 / 6)) / bend, -0.5, 0.5)
     height = centre + 0.25 * (right - left) * shift
-    open_young = posterior[cells + 2] > _EDGE * height
-    open_old = posterior[cells] + posterior[cells + 1] > 2 * _EDGE * height
-    kind = open_young + 2 * open_old.astype(jnp.int8)
+    kind = kind_of(posterior[cells + 2], 0.5 * (posterior[cells] + posterior[cells + 1]), height)
     return cell + 0.5 + shift, kind, jnp.where(height > 1e-25, sharpest / height, jnp.inf)
 
 
@@ -116,7 +127,7 @@ def _find_cell(below: Array, first: Array, target: Array) -> Array:
     width, cell = bin_width(below), first
     for bit in reversed(range((width - 1).bit_length())):
         trial = jnp.minimum(cell + 2**bit, first + width - 1)
-        cell = jnp.where(_at(below, trial) < target, trial, cell)
+        cell = jnp.where(each_at(below, trial) < target, trial, cell)
     return cell
 
 
@@ -130,15 +141,10 @@ def _solve(below: Array, posterior: Array, target: Array, cell: Array) -> Array:
 
 
 @compiled
-def _ages(position: Array, mode: Array, kind: Array, axis: Axis) -> tuple[Array, Array]:
+def _ages(position: Array, ages: Array, kind: Array, axis: Axis) -> tuple[Array, Array]:
     """`Summary.quantiles` and `Summary.ages_myr`."""
-    p05, _, _, _, p95, low, high = position
-    ages = [
-        jnp.where(kind == 0, mode, jnp.nan),
-        jnp.where(kind == 0, low, jnp.where(kind == 2, p05, jnp.nan)),
-        jnp.where(kind == 0, high, jnp.where(kind == 1, p95, jnp.nan)),
-    ]
-    log_myr = axis.start - 6 + axis.step * jnp.stack(ages)
+    applies = jnp.stack([kind == 0, kind & 1 == 0, kind < 2])
+    log_myr = axis.start - 6 + axis.step * jnp.where(applies, ages, jnp.nan)
     return axis.start + axis.step * position[: len(QUANTILES)], jnp.exp(np.log(10) * log_myr)
 
 
@@ -147,7 +153,7 @@ def _flags(below: Array, prior_by_bin: Array) -> tuple[Array, Array]:
     """`Summary.multimodal` and `Summary.prior_dominated`."""
 
     def overlap(shared: Array, edge: Array, above: Array, number: Array) -> Array:
-        prior = below[-1] * lax.dynamic_index_in_dim(prior_by_bin, number, keepdims=False)
+        prior = below[-1] * row_at(prior_by_bin, number)
         return shared + jnp.where(above - edge < prior, above - edge, prior)
 
     return _has_two_modes(below), _fold_bins(overlap, below[0], below) > 0.5 * below[-1]
@@ -159,34 +165,17 @@ def _clip(values: Array, low: float, high: float) -> Array:
     return jnp.where(values < high, values, high)
 
 
-def _bits(values: Array) -> Array:
-    """Integers that order like the non-negative `values`, and that compare faster."""
-    return lax.bitcast_convert_type(values, jnp.int32)
-
-
 def _fold_bins[T](
     step: Callable[[T, Array, Array, Array], T], start: T, below: Array, skip_last: bool = False
 ) -> T:
-    """Apply `step` to the mass below and above each bin in turn, and to the bin's number.
-
-    Unrolled, this is one vectorised loop over the stars, which beats XLA's reductions.
-    """
+    """Apply `step` to the mass below and above each bin in turn, and to the bin's number."""
     width = bin_width(below)
 
     def each(number: Array, state: T) -> T:
-        edge, above = (
-            lax.dynamic_index_in_dim(below, width * n, 0, False, allow_negative_indices=False)
-            for n in (number, number + 1)
-        )
+        edge, above = (row_at(below, width * n) for n in (number, number + 1))
         return step(state, edge, above, number)
 
-    return cast(T, lax.fori_loop(0, len(below) // width - skip_last, each, start, unroll=True))
-
-
-def _at(values: Array, index: Array) -> Array:
-    """`values[index[..., s], s]` for every star s."""
-    stars = values.shape[1]
-    return pick(values.ravel(), index * stars + jnp.arange(stars, dtype=jnp.int32))
+    return fold(each, start, len(below) // width - skip_last, unroll=True)
 
 
 def _cumulate(posterior: Array, cells: int) -> Array:
@@ -204,17 +193,14 @@ def _cumulate(posterior: Array, cells: int) -> Array:
 
 def _within(below: Array, posterior: Array, cell: Array) -> tuple[Array, Array, Array]:
     """The mass before `cell`, the mass in it, and the tilt of a linear density across it."""
-    before = _at(below, cell)
-    mass = _clip(_at(below, cell + 1) - before, 1e-37, 1e37)
-    tilt = (_at(posterior, cell + 2) - _at(posterior, cell)) / (4 * mass)
+    before = each_at(below, cell)
+    mass = _clip(each_at(below, cell + 1) - before, 1e-37, 1e37)
+    tilt = (each_at(posterior, cell + 2) - each_at(posterior, cell)) / (4 * mass)
     return before, mass, _clip(tilt, -1, 1)
 
 
 def _has_two_modes(below: Array) -> Array:
     """Whether a valley under `_VALLEY` of both its sides parts two modes above `_MINOR_MODE`."""
-
-    def larger(a: Array, b: Array) -> Array:
-        return jnp.where(a > b, a, b)
 
     def walk(state: Sequence[Array], edge: Array, above: Array, _: Array) -> list[Array]:
         highest, valley, rise = state

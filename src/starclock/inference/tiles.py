@@ -36,7 +36,9 @@ class Tiles(NamedTuple):
     def add(self, total: np.ndarray, by_tile: Array) -> None:
         """Add values of shape (tiles, ...) to their groups' rows of `total`."""
         flat = np.asarray(by_tile).reshape(len(self.group), -1)
-        total[self.groups] += (self.sums @ flat).reshape(-1, *total.shape[1:])
+        first, last = self.groups[[0, -1]]
+        rows = slice(first, last + 1) if last - first < len(self.groups) else self.groups
+        total[rows] += (self.sums @ flat).reshape(-1, *total.shape[1:])
 
 
 def tile(rows: np.ndarray, group: np.ndarray, size: int) -> Iterator[Tiles]:

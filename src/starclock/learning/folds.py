@@ -7,7 +7,7 @@ the fold that they are judged on. One fit without folds i and j serves both i an
 import numpy as np
 import pandas as pd
 
-from starclock.inference.settings import LOG_AGE_RANGE
+from starclock.inference.settings import LOG_AGE_RANGE, Systematic
 
 MIN_GROUP_STARS = 10
 """A smaller group is held out like any other, but its age is not scored."""
@@ -40,7 +40,7 @@ def settings_errors(trials: pd.DataFrame) -> pd.Series:
     return errors.groupby(trials.candidate).mean()
 
 
-def fit_systematic(groups: pd.DataFrame) -> tuple[tuple[float, float], ...]:
+def fit_systematic(groups: pd.DataFrame) -> Systematic:
     """By estimated age, the error (dex) with which 68% of held-out intervals hold the known age.
 
     Groups count by how near they are. Those of a validation-only table may be on another scale or

@@ -14,7 +14,8 @@ from starclock.catalogues.database import scratch_database
 from starclock.catalogues.schema import STATUS, assemble, schema_of
 from starclock.catalogues.statuses import first_fault
 from starclock.clocks.base import LikelihoodClock
-from starclock.clocks.columns import GROUP_RESULTS, age_results
+from starclock.clocks.calibration import is_flagged, outside
+from starclock.clocks.columns import FROM_GROUP, GROUP_RESULTS, age_results
 from starclock.inference.groups import GroupPosteriors
 from starclock.inference.settings import GroupSettings
 from starclock.pipeline.members import EVERY_GROUP, Members
@@ -23,6 +24,7 @@ from starclock.support.declarations import Column
 
 _NAME = Column("group", "string", "The group's name.", ucd="meta.id;meta.main")
 GROUPS = schema_of([_NAME, STATUS, *GROUP_RESULTS])
+_FROM_GROUP = [column.name for column in FROM_GROUP]
 
 
 def fields_used(clock: LikelihoodClock) -> list[str]:
@@ -39,7 +41,7 @@ def date_groups(
 ) -> Iterator[pa.Table]:
     """One row for each group in `share`, in order of first appearance, in at least one batch.
 
-    Once they are all taken, the file `p_coeval`, if named, holds that of their stars.
+    Once they are all taken, the file `p_coeval`, if named, holds `FROM_GROUP` of their stars.
     """
     posteriors = GroupPosteriors(clock.likelihood(), settings)
     with TemporaryDirectory(prefix=".starclock-", dir=p_coeval and p_coeval.parent) as folder:
@@ -51,44 +53,57 @@ def date_groups(
                 own = names[chunk.start : chunk.stop]
                 found, coeval = _date(clock, posteriors, stars, group, own)
                 if database:
-                    database.load("coeval", [pa.table({"row": rows, "p": nullable(coeval)})])
+                    database.load("coeval", [pa.table([rows, *coeval], ["row", *_FROM_GROUP])])
                 yield found
             if database and p_coeval:
-                database.save("coeval", ["p_coeval"], p_coeval)
+                database.save("coeval", _FROM_GROUP, p_coeval)
 
 
 def _date(
     clock: LikelihoodClock, core: GroupPosteriors, table: pa.Table, group: Any, names: list[str]
-) -> tuple[pa.Table, np.ndarray]:
-    """The rows of the groups `names`, and each star's `p_coeval`."""
+) -> tuple[pa.Table, list[pa.Array]]:
+    """The rows of the groups `names`, and their stars' columns `FROM_GROUP`."""
     listing = _first_listings(table["id"], group)
     is_first = listing == np.arange(len(table))
     if not is_first.all():
         table, group = table.filter(is_first), group[is_first]
     stars = values_of(table, fields_used(clock))
-    p_member, feh = np.fmin(stars["p_member"], 1), stars["feh"]
-    ages = core.date(clock.measurements(stars), group, p_member, len(names))
+    p_member, ranges = np.minimum(stars["p_member"], 1), clock.ranges(stars)
+    counts = ~np.any(list(outside(ranges).values()), axis=0)
+    ages = core.date(clock.measurements(stars), group, p_member, len(names), counts)
 
     def total(weights: np.ndarray) -> np.ndarray:
         return np.bincount(group, weights, len(names)).astype(float)
 
-    faults = {"no_usable_stars": total(p_member) == 0, **ages.failures}
+    def of_members(values: np.ndarray) -> np.ndarray:
+        return total(values * ages.p_coeval)
+
+    means = {status: each.of_groups(of_members) for status, each in ranges.items()}
+    faults = {
+        **outside(means),
+        "no_usable_stars": total(counts & (p_member != 0)) == 0,
+        "no_common_age": ages.p_group < 0.5,
+    }
     dated = ~np.any(list(faults.values()), axis=0)
-    with np.errstate(invalid="ignore"):
-        mean_feh = total(np.nan_to_num(feh) * ages.p_coeval) / total(~np.isnan(feh) * ages.p_coeval)
     statistical = {f"{name}_stat": v for name, v in age_results(*ages.statistical).items()}
     results = {
-        "n_stars": np.bincount(group, minlength=len(names)),
-        "n_coeval": total(ages.p_coeval),
+        "n_stars": total(np.broadcast_to(counts, len(group))).astype(np.int64),
+        "n_coeval": of_members(counts),
         **age_results(*ages.summary[:3], *(flag & dated for flag in ages.summary[3:])),
         **{name: values for name, values in statistical.items() if name in GROUPS.names},
-        "outside_calibration": clock.outside_calibration(mean_feh),
+        "outside_calibration": is_flagged(means, len(names)),
         "chi2_reduced": ages.chi2_reduced,
         "posterior": ages.posterior[dated],
     }
+    for side, age, weight in zip(("young", "old"), *ages.two_ages, strict=True):
+        results |= {f"age_myr_{side}": age, f"p_{side}": weight}
     columns = {"group": pa.array(names, pa.string()), "status": first_fault(len(names), faults)}
-    p_coeval = np.where(dated[group], ages.p_coeval, np.nan)[(np.cumsum(is_first) - 1)[listing]]
-    return assemble(GROUPS, columns | result_columns(results, dated)), p_coeval
+    columns["p_group"] = nullable(ages.p_group.astype("f4"), ~faults["no_usable_stars"])
+    first = (np.cumsum(is_first) - 1)[listing]
+    p_coeval, group = np.where(dated[group] & counts, ages.p_coeval, np.nan)[first], group[first]
+    inherited = (nullable(age[group], p_coeval > 0.5) for age in ages.summary.ages_myr)
+    rows = assemble(GROUPS, columns | result_columns(results, dated))
+    return rows, [nullable(p_coeval), *inherited]
 
 
 def _first_listings(ids: pa.ChunkedArray, group: np.ndarray) -> np.ndarray:

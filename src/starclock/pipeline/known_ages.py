@@ -13,7 +13,7 @@ import pandas as pd
 from starclock.catalogues.reader import Reader
 from starclock.clocks.lithium.clock import LithiumClock
 from starclock.clocks.lithium.intake import KnownAgeIntake
-from starclock.clocks.lithium.settings import LIEW_RANGE, TEFF_RANGE
+from starclock.clocks.lithium.settings import FEH_RANGE, LIEW_RANGE, TEFF_RANGE
 from starclock.clocks.lithium.stars import Stars
 from starclock.config import Model, Reading
 from starclock.errors import StarclockError
@@ -63,6 +63,12 @@ class TrainingSet:
         stars = Stars.from_fields(frame.drop(columns="teff_err", errors="ignore"), self.inputs)
         log_age = np.log10(frame.age_myr.to_numpy()) + 6
         return KnownAges(stars, log_age, frame.number.to_numpy(), frame.weight.to_numpy())
+
+    @property
+    def feh_range(self) -> tuple[float, float]:
+        """That of the published models, widened to hold 90% of the stars that are trained on."""
+        low, high = self.frame.feh[self.frame.weight > 0].quantile([0.05, 0.95]).round(2)
+        return float(np.fmin(low, FEH_RANGE[0])), float(np.fmax(high, FEH_RANGE[1]))
 
     @property
     def datable(self) -> np.ndarray:

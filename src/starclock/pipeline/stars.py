@@ -57,9 +57,11 @@ def date_stars(batches: Iterable[pa.Table], clock: Clock) -> Iterator[pa.Table]:
 
 
 def with_p_coeval(stars: Iterable, paths: list[Path], first_row: int) -> Iterator[pa.Table]:
-    """Add the column that `date_groups` found to `stars`, which begin at `first_row`."""
+    """Add the columns that `date_groups` found to `stars`, which begin at `first_row`."""
     for table, found in RowFiles(*paths).beside(stars, first_row):
-        yield table.append_column("p_coeval", found["p_coeval"])
+        yield pa.table(
+            [*table.columns, *found.columns[1:]], [*table.schema.names, *found.schema.names[1:]]
+        )
 
 
 def provenance_of(clock: Clock, settings: AgeRange | None = None) -> dict[str, Any]:

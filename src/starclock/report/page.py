@@ -14,7 +14,7 @@ from starclock.catalogues.statuses import ROW_STATUSES
 from starclock.clocks.base import Clock
 from starclock.clocks.columns import GROUP_STATUSES
 from starclock.clocks.mass.attribution import by_source
-from starclock.report.age_text import describe_age, myr
+from starclock.report.age_text import describe_age, describe_two_ages, myr
 from starclock.report.plots import save_to
 from starclock.report.plots.diagrams import model_figure
 from starclock.report.plots.survey import ages_figure, groups_figure, plane_figure
@@ -53,8 +53,8 @@ def stars_section(dataset: Path, clock: type[Clock], model: Any) -> dict[str, An
 def groups_section(path: Path) -> dict[str, Any]:
     """What the page shows of a catalogue's groups."""
     tally = GroupTally(path)
-    has_ages = any(row["kind"] for row in tally.largest)
-    image = _image(groups_figure(tally.largest)) if has_ages else None
+    bounded = [row for row in tally.largest if row["age_myr_lo"] or row["age_myr_hi"]]
+    image = _image(groups_figure(bounded)) if bounded else None
     return {"path": path, "tally": tally, "image": image}
 
 
@@ -76,6 +76,7 @@ def write_report(path: Path, catalogues: list[dict], models: list[dict]) -> None
         loader=PackageLoader("starclock.report", "."), autoescape=True, undefined=StrictUndefined
     )
     pages.filters |= {"count": "{:,}".format, "age": describe_age, "myr": myr}
+    pages.filters["two_ages"] = describe_two_ages
     text = pages.get_template("page.html").render(
         version=VERSION, catalogues=catalogues, models=models, group_statuses=GROUP_STATUSES
     )

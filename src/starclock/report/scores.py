@@ -41,6 +41,18 @@ def group_scores(groups: pd.DataFrame, prefix: str = "") -> dict[str, float]:
     }
 
 
+def bound_scores(low: pd.Series, high: pd.Series, age_myr: pd.Series) -> dict[str, float]:
+    """The numbers of peaks and of limits, and the share of each whose bounds hold the known age."""
+    holds = ~(low > age_myr) & ~(high < age_myr)
+    is_peak, is_limit = low.notna() & high.notna(), low.notna() ^ high.notna()
+    return {
+        "peaks": int(is_peak.sum()),
+        "peaks_that_hold": holds[is_peak].mean(),
+        "limits": int(is_limit.sum()),
+        "limits_that_hold": holds[is_limit].mean(),
+    }
+
+
 def star_scores(stars: pd.DataFrame, prefix: str = "") -> dict[str, float]:
     """How often the predicted band holds a detection, and a star's age ranges its known age."""
     residual, is_limit = stars[f"{prefix}residual"], stars.liew_is_limit
@@ -49,6 +61,9 @@ def star_scores(stars: pd.DataFrame, prefix: str = "") -> dict[str, float]:
         "in_68%_band": (residual[~is_limit].abs() < 1).mean(),
         "median_error_of_liew": (residual * stars[f"{prefix}sigma"])[~is_limit].abs().median(),
     }
+    scores |= bound_scores(
+        stars[f"{prefix}age_myr_lo"], stars[f"{prefix}age_myr_hi"], stars.age_myr
+    )
     for prior in ("age", "log-age"):
         p05, p16, p50, p84, p95 = (stars[f"{prefix}p{p:02}_{prior}"] for p in (5, 16, 50, 84, 95))
         scores |= {

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable
 from functools import partial
+from operator import mul
 from pathlib import Path
 from typing import Any
 
@@ -40,10 +41,10 @@ class StarTally:
         self.flags: Counter[str] = Counter()
         self.examples: dict[str, list[str]] = {}
         """The first few ids with each status."""
-        self.plane = np.zeros((70, 60), int)
-        """Stars by Teff and by the field of the diagram."""
-        self.ages = np.zeros((len(KINDS), len(self.age_edges) - 1), int)
-        """Median ages by kind."""
+        self.plane = np.zeros((2, 70, 60), int)
+        """Detections, then upper limits, by Teff and by the field of the diagram."""
+        self.ages = np.zeros((len(KINDS) - 1, len(self.age_edges) - 1), int)
+        """Peaks, upper limits and lower limits."""
         self.shap: Counter[str] = Counter()
         """The sum of the sizes of each feature's normalised SHAP values."""
 
@@ -63,8 +64,14 @@ class StarTally:
 
     @property
     def dated(self) -> int:
-        """The number of stars with an age or a limit."""
+        """The number of stars with a result, even an unconstrained one."""
         return self.statuses["ok"]
+
+    @property
+    def kinds(self) -> dict[str, int]:
+        """Their number by kind."""
+        counts = self.ages.sum(1).tolist()
+        return dict(zip(KINDS, [*counts, self.dated - sum(counts)], strict=True))
 
     def add(self, table: pa.Table) -> pa.Table:
         """Tally a batch whose statuses are already counted, and pass it on."""
@@ -83,10 +90,13 @@ class StarTally:
                 self.shap[name.removeprefix("shap_norm_")] += total or 0
         if self.diagram:
             teff, values = (to_floats(table[name])[dated] for name in ("teff", self.diagram.field))
-            _count(self.plane, *map(_bins, (teff, values), edges_of(self.diagram)))
-        age = to_floats(table["log_age_p50"])
-        known = ~np.isnan(age)
-        _count(self.ages, decode(table["kind"])[0][known], _bins(age[known], self.age_edges))
+            flag = f"{self.diagram.field}_is_limit"
+            is_limit = to_bool(table[flag])[dated] if flag in table.column_names else 0
+            _count(self.plane, is_limit, *map(_bins, (teff, values), edges_of(self.diagram)))
+        kind, _ = decode(table["kind"])
+        for index, name in enumerate(("age_myr", "age_myr_hi", "age_myr_lo")):
+            log_age = np.log10(to_floats(table[name])[kind == index]) + 6
+            _count(self.ages[index], _bins(log_age, self.age_edges))
         return table
 
 
@@ -105,8 +115,8 @@ def write_tallied(
     write_parquet(path, tallied, provenance, lambda: {_KEY: as_text()})
 
 
-def _count(counts: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> None:
-    cells = rows * counts.shape[1] + columns
+def _count(counts: np.ndarray, *indices: Any) -> None:
+    cells = np.ravel(sum(map(mul, indices, np.int32(counts.strides) // counts.itemsize)))
     counts += np.bincount(cells, minlength=counts.size).reshape(counts.shape)
 
 
@@ -115,8 +125,10 @@ class GroupTally:
 
     def __init__(self, path: Path) -> None:
         self.statuses: Counter[str] = Counter()
+        self.kinds: Counter[str] = Counter()
         columns, kept = ["group", "status", *(column.name for column in GROUP_RESULTS[:-1])], []
         for table in counting(read_parquet(path, columns), self.statuses):
+            self.kinds.update(table["kind"].drop_null().to_pylist())
             kept += table.sort_by([("n_stars", "descending")])[:_GROUPS_SHOWN].to_pylist()
             kept = sorted(kept, key=lambda row: -row["n_stars"])[:_GROUPS_SHOWN]
         self.largest = [row for row in kept if row["n_stars"]]

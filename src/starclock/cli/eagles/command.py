@@ -38,6 +38,7 @@ def main(words: list[str]) -> None:
     reader.check()
     prior: Prior = "age" if arguments.prior else "log-age"
     ages = {"log_age_min": arguments.lagesmin, "log_age_max": arguments.lagesmax}
+    ages["bounds"] = "posterior"
     clock = LithiumClock(ages=StarSettings(prior=prior, **ages), model=model)
     table = pa.concat_tables(date_stars(reader.batches(), clock))
     frame, stars = table.to_pandas(), clock.measurements(values_of(table, clock.taken.names))

@@ -1,16 +1,19 @@
 """The lithium clock's declarations."""
 
-__lazy_modules__ = ["starclock.clocks.lithium"]
+__lazy_modules__ = ["starclock.clocks", "starclock.clocks.lithium"]
 
 from pathlib import Path
 from typing import Any, ClassVar
 
+from starclock.clocks import calibration
 from starclock.clocks.base import Diagram, LikelihoodClock
-from starclock.clocks.lithium import likelihood, model
+from starclock.clocks.lithium import gravity, likelihood, model
 from starclock.clocks.lithium import stars as lithium_stars
 from starclock.clocks.lithium.intake import LithiumIntake
 from starclock.clocks.lithium.settings import TEFF_RANGE, LithiumOptions, LithiumTraining
 from starclock.support.intake import Inputs, Values
+
+_FEH_ERROR = 0.1
 
 
 class LithiumClock(LikelihoodClock):
@@ -37,6 +40,9 @@ class LithiumClock(LikelihoodClock):
     def measurements(self, stars: Values) -> Any:
         return lithium_stars.Stars.from_fields(stars, self.model.inputs)
 
-    def outside_calibration(self, feh: Any) -> Any:
-        low, high = self.model.feh_range
-        return (feh < low - 1e-6) | (feh > high + 1e-6)  # by more than single precision
+    def ranges(self, stars: Values) -> "dict[str, calibration.Range]":
+        ranges = {"subgiant": gravity.evolution(stars)} if "logg" in stars else {}
+        if "feh" in stars:
+            low, high = self.model.feh_range
+            ranges["feh_out_of_range"] = calibration.Range(stars["feh"], low, high, _FEH_ERROR)
+        return ranges

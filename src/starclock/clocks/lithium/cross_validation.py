@@ -35,7 +35,7 @@ def date_groups(model: LithiumModel, known: KnownAges) -> pd.DataFrame:
         "n_stars": sizes,
         "log_age": pd.Series(known.log_age).groupby(group).median(),
         "trained_on": np.bincount(group, known.weight) > 0,
-        "has_age": ~np.any(list(ages.failures.values()), axis=0),
+        "has_age": ages.p_group >= 0.5,
         "log_age_peak": np.log10(ages.summary.ages_myr[0]) + 6,
     }
     for suffix, summary in (("", ages.summary), ("_stat", ages.statistical)):
@@ -53,7 +53,10 @@ def date_stars(model: LithiumModel, known: KnownAges) -> pd.DataFrame:
     for prior in ("age", "log-age"):
         posteriors = StarPosteriors(LithiumLikelihood(model), StarSettings(prior=prior))
         names = (f"p{percent:02}_{prior}" for percent in PERCENTILES)
-        columns |= dict(zip(names, posteriors.date(stars).summary.quantiles, strict=True))
+        summary = posteriors.date(stars).summary
+        columns |= dict(zip(names, summary.quantiles, strict=True))
+        if prior == StarSettings.prior:
+            columns |= dict(zip(("age_myr_lo", "age_myr_hi"), summary.ages_myr[1:], strict=True))
     return pd.DataFrame(columns)
 
 

@@ -1,13 +1,15 @@
 """Which stars lithium can date, and how their equivalent widths come onto its scale."""
 
-__lazy_modules__ = ["numpy"]
+__lazy_modules__ = ["numpy", "starclock.clocks.lithium.gravity"]
 
 from dataclasses import astuple
 from typing import Any
 
 import numpy as np
 
+from starclock.clocks.columns import CALIBRATION_STATUSES
 from starclock.clocks.lithium import settings as lithium
+from starclock.clocks.lithium.gravity import is_giant
 from starclock.clocks.lithium.settings import LIEW_RANGE, WidthQuirks, WidthSettings
 from starclock.errors import StarclockError
 from starclock.support.declarations import Column, Field, Status, field_named, flag
@@ -38,7 +40,8 @@ _STATUSES = {
         "Lithium is not calibrated there. List null markers under `null_values`.",
     ),
     "giant": Status(
-        "log g < 3.4 (< 2.5 up to 4000 K); without log g, gamma > 1.01 below 5400 K.",
+        "log g < 3.4 (< 2.5 up to 4000 K), unless its lithium and one more sign show that it is "
+        "young; without log g, gamma > 1.01 below 5400 K.",
         "Lithium does not date giants; the mass clock does.",
     ),
     "invalid_error": Status(
@@ -53,6 +56,7 @@ _STATUSES = {
         "More than its error outside -300 to 800 mÅ.",
         "Check `liew_unit`, and list null markers under `null_values`.",
     ),
+    **CALIBRATION_STATUSES,
     "inconsistent": Status(
         "Over 4 sigma below or 5 sigma above every isochrone in the age range.",
         "Check the spectrum: it may be a Li-rich giant, a binary or a bad fit.",
@@ -95,7 +99,7 @@ class LithiumIntake(Intake):
         return _STATUSES
 
     def screen(self, stars: Values) -> Arrays:
-        teff, logg, teff_err = stars["teff"], stars["logg"], stars["teff_err"]
+        teff, teff_err = stars["teff"], stars["teff_err"]
         liew, error, limit_flag = (stars[name] for name in self.measurement.names)
         measured = ~np.isnan(liew)
         is_limit = stars["liew_is_limit"] = measured & (limit_flag == 1)
@@ -111,9 +115,7 @@ class LithiumIntake(Intake):
             "missing_teff": np.isnan(teff),
             "missing_liew": ~measured,
             "teff_out_of_range": _outside(teff, *self.teff_range),
-            "giant": (logg < 2.5)
-            | ((logg < 3.4) & (teff > 4000))
-            | (np.isnan(logg) & (stars["gamma"] > 1.01) & (teff < 5400)),
+            "giant": is_giant(stars),
             "invalid_error": _outside(error, 0, MAX_LIEW_ERR) | _outside(teff_err, 0, MAX_TEFF_ERR),
             "invalid_limit": (limit_flag != 0) & (limit_flag != 1),
             "liew_out_of_range": (liew + error < LIEW_RANGE[0]) | (liew - error > LIEW_RANGE[1]),
@@ -130,12 +132,15 @@ class LithiumIntake(Intake):
                 continue
             sizes, is_converted = np.abs(distinct), self.measurement.size_of(unit) != 1
             too_large = np.mean(sizes > 1200) > 0.3 and (is_converted or sizes.size > 9)
-            too_small = np.median(errors) < 0.2 if errors.size else sizes.size > 2
-            if too_large or (too_small and np.mean(sizes < 1) > 0.8):
-                raise StarclockError(
-                    f"column {name} cannot be in {unit}: its typical line would be "
-                    f"{np.median(sizes):.3g} mÅ; set liew_unit (--liew-unit) to mA, A or pm"
-                )
+            # One or two tiny widths with no error may be in mÅ, if the user says so.
+            is_in_doubt = sizes.size > 2 or not (self.measurement.unit or is_converted)
+            too_small = np.median(errors) < 0.2 if errors.size else is_in_doubt
+            typical = f"its typical line would be {np.median(sizes):.3g} mÅ"
+            advice = "set liew_unit (--liew-unit) to mA, A or pm"
+            if too_large:
+                raise StarclockError(f"column {name} cannot be in {unit}: {typical}; {advice}")
+            if too_small and np.mean(sizes < 1) > 0.8:
+                raise StarclockError(f"is column {name} in Å? In {unit}, {typical}; {advice}")
             if np.sum(distinct < -100) > max(9, 5 * np.sum(distinct > 50)):
                 raise StarclockError(f"column {name} is mostly negative; absorption is positive")
 

@@ -13,7 +13,7 @@ from starclock.clocks.lithium import analytic
 from starclock.clocks.lithium.published import read_published_grid
 from starclock.clocks.lithium.settings import FEH_RANGE, GRID_TEFF_RANGE
 from starclock.errors import StarclockError
-from starclock.inference.settings import LOG_AGE_RANGE
+from starclock.inference.settings import LOG_AGE_RANGE, Systematic
 from starclock.learning.extras import Extra, knot_weights
 from starclock.support.archive import as_tuples, digest_of, load_arrays, locate_model, save_arrays
 from starclock.support.interpolation import locate
@@ -43,8 +43,7 @@ class LithiumModel:
     """The likelihood is constant below this age."""
     censors_depleted: bool = True
     """Whether `depletion` applies. Published models keep their exact likelihood."""
-    systematic: tuple[tuple[float, float], ...] = ()
-    """Pairs of log age and the systematic error (dex) of a group's age there."""
+    systematic: Systematic = ()
     feh_range: tuple[float, float] = FEH_RANGE
     provenance: dict[str, Any] = field(default_factory=dict)
 

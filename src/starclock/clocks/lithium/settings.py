@@ -72,14 +72,18 @@ class GridSettings(Settings):
     """How the MC-dropout grid is built."""
 
     draws: int = setting(2000, "Dropout draws averaged into the grid.", ge=2)
-    feh_range: tuple[float, float] = setting(
-        FEH_RANGE, "[Fe/H] outside which a star is flagged `outside_calibration`."
+    feh_range: tuple[float, float] | None = setting(
+        None, "[Fe/H] of the calibration. By default -0.3 to 0.2, widened to hold 90% of the table."
     )
 
 
 class LithiumTraining(GridSettings, TrainSettings, KnownAgeTable):
     """A network to train."""
 
+    recipe: Literal["recommended", "paper"] = setting(
+        "recommended",
+        "`paper` takes the settings of Weaver et al. (2024) in place of the defaults.",
+    )
     more_tables: tuple[dict, ...] = setting(
         (), "Further tables, each with `table`, `weight`, `min_age_myr` and keys for reading."
     )

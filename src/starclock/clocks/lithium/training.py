@@ -60,7 +60,10 @@ def build_model(ensemble: Ensemble, draws: int, seed: int, progress: bool = Fals
 def real_examples(known: KnownAges, knots: list[list[float]], settings: TrainSettings) -> Examples:
     """One example for each star."""
     stars = known.stars
-    sizes = np.bincount(known.group)[known.group]
+    # Field stars that were all given one age share its error, as a group's do.
+    label = np.where(known.group > 0, -known.group, known.log_age)
+    _, _, place, counts = np.unique_all(label)
+    sizes = counts[place]
     weights = np.zeros((len(sizes), len(knots), KNOTS))
     for index, places in enumerate(knots):
         weights[:, index] = knot_weights(stars.extras[:, index], np.array(places))

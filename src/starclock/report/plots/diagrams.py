@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 lazy import pandas as pd
 
 from starclock.clocks.base import Diagram
-from starclock.report.age_text import describe_age, myr
-from starclock.report.plots import BLUE, GREY, TEFF_LABEL, fix_margins, literal, new_figure
+from starclock.report.age_text import describe_age, describe_two_ages, has_median, myr
+from starclock.report.plots import BLUE, GREY, ORANGE, TEFF_LABEL, fix_margins, literal, new_figure
 
 ISOCHRONES_MYR = (2, 10, 15, 20, 30, 50, 100, 200, 500, 1000, 5000)
 
@@ -32,8 +33,30 @@ def teff_axis(axes: Axes, diagram: Diagram) -> np.ndarray:
     return np.arange(cool, hot + 1, 10)
 
 
+def draw_limit(axes: Axes, row: dict[str, Any], height: float) -> None:
+    """An arrow from a row's limit toward the ages that it allows."""
+    limit, way = (row["age_myr_lo"], 1) if row["kind"] == "lower_limit" else (row["age_myr_hi"], -1)
+    axes.plot(limit, height, "|", color=ORANGE)
+    arrow = {"arrowstyle": "<-", "color": ORANGE, "shrinkA": 0, "shrinkB": 0}
+    axes.annotate("", (limit, height), (24 * way, 0), textcoords="offset points", arrowprops=arrow)
+
+
+def _entitle(axes: Axes, name: str, row: dict[str, Any], **legend: Any) -> None:
+    lines = f"{literal(name)}: {describe_age(row)}", describe_two_ages(row)
+    axes.set_title("\n".join(filter(None, lines)), fontsize=10)
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(frameon=False, loc="upper left", fontsize=9, **legend)
+
+
+def draw_isochrones(axes: Axes, model: Any, teff: np.ndarray) -> None:
+    """A few, for reference."""
+    for age, line in zip((5, 30, 120, 600), ("-", "--", "-.", ":"), strict=True):
+        mean = model.predict(teff, np.log10(age) + 6)[0]
+        axes.plot(teff, mean, line, color=ORANGE, lw=1, label=f"{age} Myr")
+
+
 def posterior_figure(name: str, row: dict[str, Any], log_age: np.ndarray) -> Figure:
-    """The posterior of an output row, with its interval or limit shaded and its median dashed."""
+    """The posterior of an output row, with its interval or limit shaded."""
     figure = new_figure()
     (axes,) = figure.axes
     age, density = 10 ** (log_age - 6), np.asarray(row["posterior"])
@@ -42,10 +65,14 @@ def posterior_figure(name: str, row: dict[str, Any], log_age: np.ndarray) -> Fig
         inside = (age >= (row["age_myr_lo"] or 0)) & (age <= (row["age_myr_hi"] or np.inf))
         label = "68%" if row["kind"] == "peak" else "95%"
         axes.fill_between(age, density, where=inside, color=BLUE, alpha=0.25, lw=0, label=label)
-    median = 10 ** (row["log_age_p50"] - 6)
-    axes.axvline(median, 0, 0.86, color=GREY, ls="--", lw=1, label=f"median {myr(median)} Myr")
+    if has_median(row):
+        median = 10 ** (row["log_age_p50"] - 6)
+        axes.axvline(median, 0, 0.86, color=GREY, ls="--", lw=1, label=f"median {myr(median)} Myr")
+    elif row["kind"] != "unconstrained":
+        draw_limit(axes, row, 1.04 * density.max())
 
-    seen = age[density > 1e-3 * density.max()]
+    bounds = filter(None, (row["age_myr_lo"], row["age_myr_hi"]))
+    seen = np.sort([*age[density > 1e-3 * density.max()], *bounds])
     low, high = max(seen[0] / 1.5, age[0]), min(seen[-1] * 1.5, age[-1])
     age_axis(axes)
     if high / low < 100:
@@ -53,43 +80,46 @@ def posterior_figure(name: str, row: dict[str, Any], log_age: np.ndarray) -> Fig
         axes.set_xticks(np.outer(10.0 ** np.arange(5), steps).ravel())
     axes.set(xlabel="Age (Myr)", ylabel="Probability per dex", xlim=(low, high))
     axes.set_ylim(0, 1.25 * density.max())
-    axes.set_title(f"{literal(name)}: {describe_age(row)}", fontsize=10)
-    axes.legend(frameon=False, loc="upper left", ncols=2, fontsize=9)
+    _entitle(axes, name, row, ncols=2)
     return figure
 
 
 def isochrone_figure(
     name: str, row: dict[str, Any], stars: pd.DataFrame, model: Any, diagram: Diagram
 ) -> Figure:
-    """A group's stars on its best isochrone, coloured by `p_coeval`, with limits as arrows."""
+    """A group's stars on the isochrones of its result, coloured by `p_coeval`."""
     figure = new_figure(size=(6.2, 4.2))
     (axes,) = figure.axes
     teff = teff_axis(axes, diagram)
-    best = row["age_myr"] or 10 ** (row["log_age_p50"] - 6)
-    mean, scatter = model.predict(teff, np.log10(best) + 6)
-    axes.plot(teff, mean, color="black", lw=1.2, label=f"{myr(best)} Myr")
-    band = mean - scatter, mean + scatter
-    axes.fill_between(teff, *band, color="0.88", lw=0, label="intrinsic scatter")
+    best = filter(None, (row.get("age_myr_young"), row.get("age_myr_old") or row["age_myr"]))
+    for age, line in zip(best, ("-", "-."), strict=False):
+        mean, scatter = model.predict(teff, np.log10(age) + 6)
+        axes.plot(
+            teff, mean, line, color="black", lw=1.2, label=f"{myr(age)} Myr, with its scatter"
+        )
+        axes.fill_between(teff, mean - scatter, mean + scatter, color="black", alpha=0.12, lw=0)
+    if row["kind"] in (None, "unconstrained"):
+        draw_isochrones(axes, model, teff)
     label = "68% bounds" if row["kind"] == "peak" else "95% limit"
     for bound in filter(None, (row["age_myr_lo"], row["age_myr_hi"])):
         curve = model.predict(teff, np.log10(bound) + 6)[0]
         axes.plot(teff, curve, color=GREY, ls="--", lw=0.8, label=label)
         label = ""
 
-    colours: dict[str, Any] = {"cmap": "viridis_r", "norm": Normalize(0, 1), "zorder": 3}
+    scale = ScalarMappable(Normalize(0, 1), colormaps["viridis_r"].with_extremes(bad="0.7"))
     names = ["teff", diagram.field, f"{diagram.field}_err", "p_coeval"]
     is_limit = stars[f"{diagram.field}_is_limit"]
-    x, y, error, chance = stars.loc[~is_limit, names].to_numpy().T
+    x, y, error, chance = stars.loc[~is_limit, names].to_numpy(float).T
     axes.errorbar(x, y, error, fmt="none", ecolor=GREY, elinewidth=0.5)
-    dots = axes.scatter(x, y, 16, chance, ec="black", lw=0.3, **colours)
+    axes.scatter(x, y, 16, color=scale.to_rgba(chance), ec="black", lw=0.3, zorder=3)
     if is_limit.any():
-        x, y, _, chance = stars.loc[is_limit, names].to_numpy().T
+        x, y, _, chance = stars.loc[is_limit, names].to_numpy(float).T
         arrow: Any = {"scale_units": "inches", "scale": 7, "width": 0.003, "headwidth": 5}
-        axes.quiver(x, y, 0, -1, chance, **arrow, **colours)
-        axes.scatter(x, y, 25, chance, marker="_", lw=1, **colours)
-    figure.colorbar(dots, label="Probability of sharing the group's age")
-    axes.set_title(f"{literal(name)}: {describe_age(row)}", fontsize=10)
-    axes.legend(frameon=False, loc="upper left", fontsize=9)
+        axes.quiver(x, y, 0, -1, color=scale.to_rgba(chance), zorder=3, **arrow)
+        axes.scatter(x, y, 25, color=scale.to_rgba(chance), marker="_", lw=1, zorder=3)
+    if row["kind"]:
+        figure.colorbar(scale, ax=axes, label="Probability of sharing the group's age")
+    _entitle(axes, name, row)
     return figure
 
 

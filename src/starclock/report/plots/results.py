@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from starclock.clocks.base import LikelihoodClock
+from starclock.clocks.columns import CALIBRATION_STATUSES
 from starclock.inference.age_grid import cell_centres
 from starclock.report.plots import save
 from starclock.report.plots.diagrams import isochrone_figure, model_figure, posterior_figure
@@ -18,6 +19,8 @@ from starclock.support.intake import Values
 MAX_PLOTTED = 50
 """Groups, or stars, that get plots."""
 _MAX_POINTS = 3000
+_SHOWN = ("ok", "inconsistent", *CALIBRATION_STATUSES)
+"""The statuses of the stars that a group is judged by."""
 
 
 class ResultPlots:
@@ -32,8 +35,8 @@ class ResultPlots:
         """Pass on the batches of groups."""
         self._groups = {}
         for table in tables:
-            dated = table.filter(table["kind"].is_valid())[: MAX_PLOTTED - len(self._groups)]
-            self._groups |= {row["group"]: row for row in dated.to_pylist()}
+            first = table[: MAX_PLOTTED - len(self._groups)]
+            self._groups |= {row["group"]: row for row in first.to_pylist()}
             yield table
 
     def watch_stars(self, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
@@ -41,7 +44,8 @@ class ResultPlots:
         for table in tables:
             if self._groups is not None:
                 wanted = pc.is_in(table["group"], pa.array(list(self._groups), pa.string()))
-                members = table.filter(pc.and_(wanted, table["p_coeval"].is_valid())).to_pandas()
+                members = table.filter(wanted).to_pandas()
+                members = members[members.status.isin(_SHOWN)]
                 self._stars = pd.concat([self._stars, members]).groupby("group").head(_MAX_POINTS)
             elif len(self._stars) < MAX_PLOTTED:
                 dated = table.filter(table["kind"].is_valid())[: MAX_PLOTTED - len(self._stars)]
@@ -64,7 +68,8 @@ class ResultPlots:
 
         for name, row in (self._groups or {}).items():
             start, members = stem("group", name), self._stars[self._stars.group == name]
-            save(posterior_figure(name, row, log_age), folder / f"{start}_posterior.{suffix}")
+            if row["kind"]:
+                save(posterior_figure(name, row, log_age), folder / f"{start}_posterior.{suffix}")
             if clock.diagram:
                 figure = isochrone_figure(name, row, members, clock.model, clock.diagram)
                 save(figure, folder / f"{start}_isochrone.{suffix}")

@@ -113,6 +113,7 @@ def train(
     last = losses.groupby("network").last()
     log.info("stopped after %s epochs", ", ".join(map(str, last.epoch)))
     provenance: dict[str, Any] = {"version": VERSION, "tables": stars.tables}
+    provenance["feh_range"] = stars.feh_range
     provenance |= {"epochs_run": last.epoch.tolist(), "training": asdict(settings)}
     if settings.anchor or settings.anchor_everywhere:
         provenance["anchor"] = (
@@ -145,6 +146,7 @@ def grid(
     else:
         systematic = load_model("ann").systematic
         provenance["systematic"] = "Not measured for this model; that of the bundled one stands in."
-    whole = replace(built, systematic=systematic, feh_range=settings.feh_range)
+    feh_range = settings.feh_range or tuple(provenance.get("feh_range", built.feh_range))
+    whole = replace(built, systematic=systematic, feh_range=feh_range)
     replace(whole, provenance=provenance).save(model)
     log.info("%s: grid of %d draws", model, settings.draws)
