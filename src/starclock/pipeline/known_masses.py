@@ -1,5 +1,6 @@
 """Training a mass model from a table, and scoring it on the stars that it did not see."""
 
+import logging
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +16,7 @@ from starclock.clocks.mass import training
 from starclock.clocks.mass.attribution import by_source
 from starclock.clocks.mass.clock import MassClock
 from starclock.clocks.mass.forest import Features
+from starclock.clocks.mass.intake import OBSERVED
 from starclock.clocks.mass.model import MassModel, Predictor
 from starclock.clocks.mass.samples import share_below
 from starclock.clocks.mass.settings import ForestSettings
@@ -26,6 +28,8 @@ from starclock.pipeline.stars import date_stars, values_of
 from starclock.support.files import file_digest
 from starclock.support.installation import VERSION
 from starclock.support.intake import Inputs
+
+log = logging.getLogger("starclock")
 
 MIN_STARS, MAX_ROWS = 100, 1_000_000
 _TRUTH = ("true_mass", "true_age_myr")
@@ -59,19 +63,29 @@ class MassTrainingSet:
             found = f"{complete} stars have {forest.label} and every feature"
             raise StarclockError(f"only {found}; {MIN_STARS} are needed{reasons}")
         parts = training.split(len(table), forest)
-        self.stars = training.Labelled(features, mass.values[:, 0], mass.errors[:, 0], parts)
+        label, error = (self.settings.label_factor * column[:, 0] for column in mass)
+        observed = {name: values[name] for name in OBSERVED}
+        self.stars = training.Labelled(features, label, error, parts, observed)
 
     def model(self, predictors: dict[int, Predictor] | None = None) -> tuple[MassModel, Any]:
-        """The model, from these forests or from new ones, and its results for the test stars."""
+        """The model, from these forests or from new ones, and its results for the test stars.
+
+        Those are of the training stars' field, and so are scored without the systematic error.
+        """
         model = training.fit(self.stars, self.forest, predictors)
+        if "logg" not in (*self.forest.features, *model.context):
+            log.warning("the training stars lack logg, so the model cannot tell dwarfs from giants")
         tested = self._test(model)
         provenance = {"version": VERSION, "stars": len(self.table), "dropped": self.dropped}
         if isinstance(self._source, Path):
             provenance |= {"table": self._source.name, "sha256": file_digest(self._source)}
         provenance |= {"credit": self.settings.credit, "scale": self.settings.scale}
+        provenance["label_factor"] = self.settings.label_factor
+        refused, tested = int((tested.status != "ok").sum()), tested[tested.status == "ok"]
         if len(tested):
-            provenance["held_out"] = mass_scores(tested, self.forest)
-        return replace(model, provenance=provenance), tested
+            provenance["held_out"] = mass_scores(tested, self.forest) | {"refused": refused}
+        error = self.settings.systematic_error
+        return replace(model, systematic_error=error, provenance=provenance), tested
 
     def _test(self, model: MassModel) -> pd.DataFrame:
         chosen = (self.stars.part == training.TEST) & ~np.isnan(self.stars.features.values).any(1)

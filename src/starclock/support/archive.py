@@ -13,12 +13,13 @@ from starclock.errors import StarclockError
 from starclock.support import installation
 from starclock.support.files import atomic
 
-FORMAT_VERSION = 1
+FORMAT_VERSIONS = {"mass": 2}
+"""The newest format of each kind of archive, if that is not 1."""
 
 
 def save_arrays(path: Path, kind: str, header: dict[str, Any], arrays: dict[str, Any]) -> None:
     """Write an archive, whole or not at all."""
-    header = {"format_version": FORMAT_VERSION, "kind": kind, **header}
+    header = {"format_version": FORMAT_VERSIONS.get(kind, 1), "kind": kind, **header}
     with atomic(path) as partial, partial.open("wb") as file:
         np.savez_compressed(file, header=json.dumps(header), **arrays)
 
@@ -34,7 +35,7 @@ def load_arrays(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, np.nda
         raise StarclockError(f"{path} is not a starclock model, or is damaged ({error})") from error
     if found != kind:
         raise StarclockError(f"{path} is a {found} model, and a {kind} model is needed")
-    if version > FORMAT_VERSION:
+    if version > FORMAT_VERSIONS.get(kind, 1):
         raise StarclockError(f"{path} has model format {version}; upgrade starclock to read it")
     return header, arrays
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from starclock.clocks.mass.ages import MassToAge
+from starclock.clocks.mass.ages import MassToAge, equivalent_feh
 from starclock.clocks.mass.disk import draw_disk
-from starclock.clocks.mass.settings import DiskSettings
+from starclock.clocks.mass.settings import DiskSettings, MassOptions
 from starclock.stellar_models.mist import load_isochrones
 
 LEVELS = np.array([0.05, 0.5, 0.95])
@@ -42,6 +42,19 @@ def test_a_solar_mass_giant_is_as_old_as_the_sun_will_be(to_age):
     assert dated(to_age, 1.0, 4700, 3.0, spread=0.005).ages_myr[0, 0] == pytest.approx(
         11_300, rel=0.05
     )
+
+
+def test_alpha_rich_giants_match_their_seismic_ages_as_the_others_do(data):
+    stars = pd.read_parquet(data / "seismic/apokasc2_dr17.parquet").query("evstate == 'RGB'")
+    teff, logg, feh, alpha = stars[["teff", "logg", "feh", "alpha_m"]].to_numpy().T
+    current, gaps = MassToAge(load_isochrones(), "current"), []
+    masses = np.repeat(stars[["mass"]].to_numpy(), 25, axis=1)
+    for strength in (0, MassOptions.alpha_strength, 1):
+        log_ages, _ = current.log_ages(masses, teff, logg, equivalent_feh(feh, alpha, strength))
+        error = np.median(log_ages, axis=1) - 9 - np.log10(stars.age)
+        gaps.append(error[alpha > 0.15].median() - error[alpha < 0.07].median())
+    none, ours, salaris = gaps
+    assert abs(ours) < min(-none, salaris, 0.015)
 
 
 def test_a_clump_star_has_lost_mass(to_age):

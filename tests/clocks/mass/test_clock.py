@@ -74,6 +74,29 @@ def test_a_larger_error_widens_the_posterior_and_a_missing_one_is_typical(model)
     assert usual == unknown < wide / 2
 
 
+def test_a_systematic_error_adds_in_quadrature_and_a_factor_scales_the_masses(tmp_path):
+    found = {}
+    for name, keys in {
+        "plain": {},
+        "other": {"systematic_error": 0.1, "label_factor": 0.9},
+    }.items():
+        fit_masses(toy(600), tmp_path / name, features=["a", "b"], trees=100, **keys)
+        found[name] = estimate_masses(toy(300, seed=1), tmp_path / name).dropna(subset="mass_p50")
+    plain, other = (np.log(each.mass_p84 / each.mass_p16) / 2 for each in found.values())
+    assert np.sqrt(other**2 - plain**2).median() == pytest.approx(0.1, rel=0.05)
+    assert (found["other"].mass_p50 / found["plain"].mass_p50).median() == pytest.approx(0.9, 0.01)
+
+
+@pytest.mark.parametrize("column", ["alpha_m", "alpha_fe"])
+def test_alpha_makes_a_star_older_even_if_the_forest_does_not_use_it(model, column):
+    stars = pd.DataFrame({"a": -0.5, "b": 0, "c": 0, column: [None, 99.99, 0, 0.3]})
+    stars = stars.assign(teff=4700, logg=2.9, feh=-0.4)
+    unknown, marker, solar, rich = estimate_masses(stars, model).log_age_p50
+    assert unknown == marker == solar
+    assert 10 ** (rich - solar) == pytest.approx(1.08, abs=0.03)
+    assert set(estimate_masses(stars, model, alpha_strength=0).log_age_p50) == {solar}
+
+
 def test_fitting_is_repeatable(tmp_path):
     for name, seed in (("a", 1), ("b", 1), ("c", 2)):
         fit_masses(toy(300), tmp_path / name, features=["a", "b"], trees=10, seed=seed)
@@ -85,7 +108,7 @@ def test_a_result_does_not_depend_on_the_other_stars():
     stars = pd.DataFrame(GIANT, range(7000)) * np.random.default_rng(0).normal(1, 0.04, (7000, 5))
     some = stars.sample(77, random_state=0)
     whole = estimate_masses(stars).loc[some.index, "status":]
-    assert whole.mass_mode.notna().all()
+    assert set(whole.status) == {"ok", "outside_training"}
     pd.testing.assert_frame_equal(estimate_masses(some).loc[:, "status":], whole, check_exact=True)
 
 
@@ -118,13 +141,13 @@ def test_statuses_flags_and_kinds_of_the_bundled_model():
         {"c_n": None},
         {"feh": -9999},
         {"logg": 4.5, "teff": 5300},
-        {"feh": -1.6},
-        {"c_n": -0.7},
+        {"feh": -0.7, "logg": 2.3, "alpha_m": 0.325, "c_n": None},
+        {"c_n": -0.45},
     ]
     found = estimate_masses(pd.DataFrame([GIANT | change for change in changes]))
-    assert list(found.status) == ["ok", "ok", "missing_feature", "ok", "ok", "ok"]
+    assert list(found.status) == ["ok", "ok", "missing_feature", "outside_training", "ok", "ok"]
     assert list(found.outside_training) == [False, False, False, True, True, False]
-    assert list(found.kind[[0, 3]]) == ["peak", "unconstrained"]
+    assert found.kind[0] == "peak"
     assert found.loc[[2, 3], ["age_myr", "log_age_p50"]].isna().all(axis=None)
     assert 3000 < found.age_myr[0] < 8000
     assert found.age_myr[5] < found.age_myr[0]

@@ -10,8 +10,8 @@ import numpy as np
 
 from starclock.clocks.base import Clock
 from starclock.clocks.columns import AGES, age_results, percentiles
-from starclock.clocks.mass import attribution, forest, model, posteriors
-from starclock.clocks.mass.intake import OBSERVED, MassIntake
+from starclock.clocks.mass import ages, attribution, forest, model, posteriors
+from starclock.clocks.mass.intake import ALPHAS, OBSERVED, MassIntake
 from starclock.clocks.mass.settings import MassOptions, MassTraining
 from starclock.inference.settings import PERCENTILES
 from starclock.stellar_models.mist import load_isochrones
@@ -35,7 +35,7 @@ class MassClock(Clock):
         _mass("mass_mean", "The forest's mean, less its bias."),
         *(_mass(f"mass_p{p:02}", f"Percentile {p} of the mass.") for p in PERCENTILES),
         *AGES,
-        flag("outside_training", "A feature is outside the range that the model was trained on."),
+        flag("outside_training", "It has that status, or a feature just past the training range."),
         _mass("shap_base", "The mass predicted from no features."),
     )
 
@@ -62,6 +62,7 @@ class MassClock(Clock):
         return super().provenance() | {
             "mass_kind": self.model.settings.label_kind,
             "isochrones": self.settings.isochrones or "MIST v1.2, v/vcrit 0.4",
+            "alpha_strength": self.settings.alpha_strength,
             **({"scale": scale} if scale else {}),
         }
 
@@ -73,13 +74,16 @@ class MassClock(Clock):
     def date(self, stars: Values, usable: "np.ndarray") -> tuple[Arrays, Arrays]:
         names, observed = self.model.settings.features, np.array([stars[n] for n in OBSERVED])
         features = forest.Features.from_fields(stars, names)
-        found = self.posteriors.estimate(features, observed, usable)
+        alpha, other = (stars[name] for name in ALPHAS)
+        alpha = np.where(np.isnan(alpha), other, alpha)
+        scaled_feh = ages.equivalent_feh(stars["feh"], alpha, self.settings.alpha_strength)
+        found = self.posteriors.estimate(features, observed, scaled_feh, usable)
         results = {"mass_mode": found.mode, "mass_mean": found.mean}
         results |= percentiles("mass", found.quantiles) | age_results(*found.ages)
-        results["outside_training"] = found.outside_training
+        results["outside_training"] = found.refused | found.beyond_range
         if self.model.settings.shap:
             results["shap_base"] = np.full(stars.count, self.model.baseline, np.float32)
             shares = attribution.normalised(found.shap.T).T
             for prefix, values in (("shap", found.shap), ("shap_norm", shares)):
                 results |= {f"{prefix}_{n}": v for n, v in zip(names, values, strict=True)}
-        return results, {}
+        return results, {"outside_training": found.refused}

@@ -11,6 +11,11 @@ _MAX_DEPTH = 24
 _MANY_STARS = 20_000
 
 
+def columns_of(subset: int) -> list[int]:
+    """The features in a bit mask, by their places."""
+    return [i for i in range(subset.bit_length()) if subset >> i & 1]
+
+
 class Features(NamedTuple):
     """Measurements and their errors, each of shape (stars, features)."""
 
@@ -28,7 +33,7 @@ class Features(NamedTuple):
 
     def only(self, subset: int) -> "Features":
         """The features in a bit mask."""
-        columns = [i for i in range(self.values.shape[1]) if subset >> i & 1]
+        columns = columns_of(subset)
         return Features(self.values[:, columns], self.errors[:, columns])
 
 

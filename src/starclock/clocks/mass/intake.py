@@ -11,6 +11,8 @@ from starclock.support.intake import Arrays, Inputs, Intake, Values
 
 OBSERVED = ("teff", "logg", "feh")
 """What turns a mass into an age, whether or not the model uses them."""
+ALPHAS = ("alpha_m", "alpha_fe")
+"""The first that a star has corrects its age."""
 _RATIOS = ("c_fe", "n_fe")
 
 
@@ -21,6 +23,7 @@ class MassIntake(Intake):
         super().__init__(inputs, settings, preset)
         helpers = (*OBSERVED, *(_RATIOS if "c_n" in inputs.names else ()))
         fields = [field_named(name, kept="until_dated") for name in helpers]
+        fields += [field_named(name, kept="until_dated", possible=(-1, 1.5)) for name in ALPHAS]
         for name in inputs.names:
             parts = _RATIOS if name == "c_n" else ()
             fields.append(field_named(name, required=name in inputs.required, derived_from=parts))
@@ -30,7 +33,13 @@ class MassIntake(Intake):
     @property
     def statuses(self) -> dict[str, Status]:
         advice = "Train a model that has that feature under `optional_features`."
-        return {"missing_feature": Status("It lacks a feature that the mass model needs.", advice)}
+        return {
+            "missing_feature": Status("It lacks a feature that the mass model needs.", advice),
+            "outside_training": Status(
+                "The mass model was trained on no stars like it.",
+                "Check that its features are on the model's scale, or train a model on such stars.",
+            ),
+        }
 
     def screen(self, stars: Values) -> Arrays:
         for name in stars.keys() & self.names:

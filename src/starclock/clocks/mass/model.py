@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from starclock.clocks.mass.correction import Correction
-from starclock.clocks.mass.forest import Features, Forest
+from starclock.clocks.mass.forest import Features, Forest, columns_of
+from starclock.clocks.mass.migration import region_from_trees
+from starclock.clocks.mass.region import Region
 from starclock.clocks.mass.settings import ForestSettings
 from starclock.errors import StarclockError
 from starclock.support.archive import as_tuples, digest_of, load_arrays, locate_model, save_arrays
@@ -26,13 +28,12 @@ class Predictor(NamedTuple):
 
     def arrays(self, prefix: str = "") -> dict[str, np.ndarray]:
         """Its arrays by name."""
-        return {prefix + name: array for part in self for name, array in part._asdict().items()}
+        return _named(self.forest, prefix) | _named(self.correction, prefix)
 
     @classmethod
     def of(cls, arrays: dict[str, np.ndarray], prefix: str = "") -> "Predictor":
         """The inverse of `arrays`."""
-        forest, correction = ([arrays[prefix + n] for n in k._fields] for k in (Forest, Correction))
-        return cls(Forest(*forest), Correction(*correction))
+        return cls(_taken(Forest, arrays, prefix), _taken(Correction, arrays, prefix))
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +48,23 @@ class MassModel:
     highest: list[float]
     baseline: float
     """The mean training mass: the prediction from no features."""
+    stored_regions: dict[int, Region]
+    """Format 1 has none."""
+    context: tuple[str, ...] = ()
+    """Those of Teff, log g and [Fe/H] that are no features, but that the training stars had."""
+    systematic_error: float = 0.0
+    """Of ln(mass), beyond what the validation stars show."""
     provenance: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def regions(self) -> dict[int, Region]:
+        """For each set of features that gives a mass, over those features and `context`."""
+        ranges = np.array([self.lowest, self.highest])
+        return self.stored_regions or {
+            subset: region_from_trees(predictor.forest, ranges[:, columns_of(subset)])
+            for subset, predictor in self.predictors.items()
+            if self.settings.predicts_with(subset)
+        }
 
     @cached_property
     def digest(self) -> str:
@@ -57,17 +74,31 @@ class MassModel:
     def save(self, path: Path) -> None:
         """Write the model as a NumPy archive of arrays and one JSON header."""
         header = self._header() | {"digest": self.digest, "provenance": self.provenance}
-        save_arrays(path, "mass", header, self._arrays())
+        older = {} if self.stored_regions else {"format_version": 1}
+        save_arrays(path, "mass", older | header, self._arrays())
 
     def _header(self) -> dict[str, Any]:
-        return {"settings": asdict(self.settings)} | {n: getattr(self, n) for n in _NUMBERS}
+        names = _NUMBERS + (_SINCE_FORMAT_2 if self.stored_regions else ())
+        return {"settings": asdict(self.settings)} | {n: getattr(self, n) for n in names}
 
     def _arrays(self) -> dict[str, np.ndarray]:
-        named = (self.predictors[subset].arrays(f"{subset}_") for subset in sorted(self.predictors))
+        named = [self.predictors[subset].arrays(f"{subset}_") for subset in sorted(self.predictors)]
+        named += [
+            _named(part, f"{subset}_") for subset, part in sorted(self.stored_regions.items())
+        ]
         return {name: array for arrays in named for name, array in arrays.items()}
 
 
 _NUMBERS = ("typical_errors", "lowest", "highest", "baseline")
+_SINCE_FORMAT_2 = ("context", "systematic_error")
+
+
+def _named(part: Any, prefix: str) -> dict[str, np.ndarray]:
+    return {prefix + name: array for name, array in part._asdict().items()}
+
+
+def _taken(kind: Any, arrays: dict[str, np.ndarray], prefix: str) -> Any:
+    return kind(*(arrays[prefix + name] for name in kind._fields))
 
 
 def load_mass_model(name: str | Path) -> MassModel:
@@ -81,10 +112,14 @@ def _read(path: Path, _modified: int) -> MassModel:
     header, arrays = load_arrays(path, "mass")
     settings = ForestSettings(**{key: as_tuples(v) for key, v in header["settings"].items()})
     predictors = {subset: Predictor.of(arrays, f"{subset}_") for subset in settings.subsets()}
+    stored, regions = {name: header[name] for name in _NUMBERS}, {}
+    if header["format_version"] > 1:
+        stored |= {name: as_tuples(header[name]) for name in _SINCE_FORMAT_2}
+        subsets = filter(settings.predicts_with, predictors)
+        regions = {subset: _taken(Region, arrays, f"{subset}_") for subset in subsets}
     model = MassModel(
-        settings, predictors, provenance=header["provenance"], **{n: header[n] for n in _NUMBERS}
+        settings, predictors, stored_regions=regions, provenance=header["provenance"], **stored
     )
-    stored = {key: header[key] for key in ("settings", *_NUMBERS)}
-    if digest_of(stored, model._arrays()) != header["digest"]:
+    if digest_of({"settings": header["settings"]} | stored, model._arrays()) != header["digest"]:
         raise StarclockError(f"{path} is damaged: its arrays do not match its digest")
     return model

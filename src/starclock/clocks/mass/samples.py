@@ -1,6 +1,7 @@
 """Summaries of posteriors that are given as sorted samples, of shape (stars, samples)."""
 
 import numpy as np
+from scipy.special import ndtri
 
 _BANDWIDTH, _STEPS, _THINNED = 1.0, 5, 50
 
@@ -26,6 +27,15 @@ def even_levels(count: int) -> np.ndarray:
 def share_below(samples: np.ndarray, values: np.ndarray) -> np.ndarray:
     """The probability integral transform of each star's value."""
     return np.asarray((samples < values[:, None]).mean(1))
+
+
+def widened(samples: np.ndarray, error: float) -> np.ndarray:
+    """With a normal `error` of their logarithm, added in quadrature at each level."""
+    median = quantiles(samples, np.array([0.5]))
+    added = (error * ndtri(even_levels(samples.shape[1]))).astype(np.float32)
+    return np.asarray(
+        median * np.exp(np.sign(added) * np.sqrt(np.log(samples / median) ** 2 + added**2))
+    )
 
 
 def mode(samples: np.ndarray) -> np.ndarray:

@@ -17,6 +17,9 @@ class MassOptions(Settings):
     isochrones: str | None = setting(
         None, "Official MIST `.iso` files (a glob), in place of the bundled grid."
     )
+    alpha_strength: float = setting(
+        0.6, "Share of Salaris's correction for `alpha_m` or `alpha_fe`; 0 for none.", ge=0, le=2
+    )
 
 
 class ForestSettings(Settings):
@@ -73,6 +76,12 @@ class MassTraining(ForestSettings):
     table: str = required("Stars of known mass.")
     credit: str = setting("", "Sources of the table, stored with the model.")
     scale: str = setting("", "The survey whose scale the features are on, recorded in outputs.")
+    label_factor: float = setting(
+        1.0, "Multiplies the known masses, to remove an offset seen in other stars.", ge=0.5, le=2
+    )
+    systematic_error: float = setting(
+        0.0, "Error of ln(mass) for stars of other fields, added to every posterior.", ge=0, le=1
+    )
 
 
 class DiskSettings(Settings):

@@ -7,9 +7,12 @@ import numpy as np
 from starclock.clocks.mass.correction import Correction
 from starclock.clocks.mass.forest import Features, grow
 from starclock.clocks.mass.model import MassModel, Predictor
+from starclock.clocks.mass.region import Region
 from starclock.clocks.mass.settings import ForestSettings
 
 TRAINING, VALIDATION, TEST = range(3)
+_MOST = 0.9
+"""The share of the stars that must have Teff, log g or [Fe/H] for it to bound the model."""
 
 
 class Labelled(NamedTuple):
@@ -20,6 +23,8 @@ class Labelled(NamedTuple):
     mass_err: np.ndarray
     part: np.ndarray
     """`TRAINING`, `VALIDATION` or `TEST`."""
+    observed: dict[str, np.ndarray]
+    """Teff, log g and [Fe/H], whether or not they are features."""
 
 
 def split(count: int, settings: ForestSettings) -> np.ndarray:
@@ -50,12 +55,30 @@ def fit_predictor(stars: Labelled, subset: int, settings: ForestSettings) -> Pre
     return Predictor(forest, Correction.fit(samples, features.values[checks], stars.mass[checks]))
 
 
+def fit_region(stars: Labelled, subset: int, context: tuple[str, ...]) -> Region:
+    """That of the stars with the features in the bit mask `subset`, over those and `context`."""
+    observed = (stars.observed[name] for name in context)
+    values = np.column_stack([stars.features.only(subset).values, *observed])
+    complete = ~np.isnan(values).any(1)
+    trained, checks = (values[complete & (stars.part == part)] for part in (TRAINING, VALIDATION))
+    return Region.fit(trained, checks, np.quantile(trained, [0, 1], axis=0))
+
+
 def fit(stars: Labelled, settings: ForestSettings, predictors: dict | None = None) -> MassModel:
     """The model with these `predictors`, one for each of `settings.subsets()`, or with new ones."""
     predictors = predictors or {s: fit_predictor(stars, s, settings) for s in settings.subsets()}
     trained = stars.part == TRAINING
     values, errors = stars.features.take(trained)
     ranges = np.nanmin(values, 0).tolist(), np.nanmax(values, 0).tolist()
+    # A forest that is blind to Teff and log g would give a dwarf the mass of a giant.
+    complete = trained & ~np.isnan(stars.features.values).any(1)
+    context = tuple(
+        name
+        for name, known in stars.observed.items()
+        if name not in settings.features and np.isfinite(known[complete]).mean() >= _MOST
+    )
+    regions = {s: fit_region(stars, s, context) for s in filter(settings.predicts_with, predictors)}
+    baseline = float(stars.mass[trained].mean())
     return MassModel(
-        settings, predictors, typical(errors).tolist(), *ranges, float(stars.mass[trained].mean())
+        settings, predictors, typical(errors).tolist(), *ranges, baseline, regions, context
     )
