@@ -1,22 +1,23 @@
 """The mass clock's accuracy on seismic stars, and its cost, beside the `prfr` package's.
 
     python benchmarks/masses.py DATA [--prfr PYTHON]
+    python benchmarks/masses.py DATA --giants
 
 DATA holds the seismic tables. PYTHON is an interpreter that has prfr 0.2.4, which needs Python 3.10
-and scikit-learn 1.2. Both get the same splits, and are scored by the same code.
+and scikit-learn 1.2. Both get the same splits, and are scored by the same code. With `--giants` it
+scores the bundled model instead, and measures the numbers that it takes from other stars.
 """
 
 import argparse
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from giants import report
 from timing import pin_to_one_core, run
 
-from starclock import estimate_masses, fit_masses
 from starclock.clocks.mass.disk import draw_disk
 from starclock.clocks.mass.samples import mode, share_below
 from starclock.clocks.mass.settings import DiskSettings, ForestSettings
@@ -52,35 +53,18 @@ def score(python: str, stars: pd.DataFrame, features: tuple[str, ...], part: np.
     }
 
 
-def age_scores(found: pd.DataFrame, known: pd.DataFrame) -> dict:
-    """Against seismic masses and ages, for the stars that have both and get an age."""
-    both = found.log_age_p50.notna() & (known.age < 13.8) & known.mass.notna()
-    found, known = found[both], known[both]
-    log_age = np.log10(known.age) + 9
-    return {
-        "stars": both.sum(),
-        "outside_training": found.outside_training.mean(),
-        "mass scatter": (found.mass_mode - known.mass).std(),
-        "mass bias": (found.mass_mode - known.mass).mean(),
-        "mass 68%": known.mass.between(found.mass_p16, found.mass_p84).mean(),
-        "age scatter (Gyr)": (10 ** (found.log_age_p50 - 9) - known.age).std(),
-        "age scatter (dex)": (found.log_age_p50 - log_age).std(),
-        "age bias (dex)": (found.log_age_p50 - log_age).mean(),
-        "age 68%": log_age.between(found.log_age_p16, found.log_age_p84).mean(),
-        "age 90%": log_age.between(found.log_age_p05, found.log_age_p95).mean(),
-    }
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--prfr", help="a Python that has prfr")
+    parser.add_argument("--giants", action="store_true", help="score the bundled model")
     arguments = parser.parse_args()
     pin_to_one_core()
+    if arguments.giants:
+        report(arguments.data)
+        return
     pythons = {"starclock": sys.executable} | ({"prfr": arguments.prfr} if arguments.prfr else {})
-    tables = {
-        name: pd.read_parquet(arguments.data / f"{name}.parquet") for name in (*TABLES, "apok2")
-    }
+    tables = {name: pd.read_parquet(arguments.data / f"{name}.parquet") for name in TABLES}
 
     rows = {}
     for name, features in TABLES.items():
@@ -99,20 +83,6 @@ def main() -> None:
         part = split(len(mock), ForestSettings(features=features))
         rows["mock, 50,000 x 4", who] = pd.Series(score(python, mock, features, part))
     print(pd.DataFrame(rows).T.round(3).to_string())
-
-    known, features, results = tables["apokasc2_dr17"], TABLES["apokasc2_dr17"], []
-    with TemporaryDirectory() as folder:
-        for seed in range(5):
-            fit_masses(known, path := Path(folder, f"{seed}.npz"), features=features, seed=seed)
-            tested = known[split(len(known), ForestSettings(features=features, seed=seed)) == TEST]
-            results.append(age_scores(estimate_masses(tested, path), tested))
-    start, found = time.process_time(), estimate_masses(tables["apok2"])
-    print(f"\nestimate_masses on apok2: {time.process_time() - start:.1f} s")
-    ages = {
-        "apokasc2_dr17, held out": pd.DataFrame(results).mean(),
-        "apok2": age_scores(found, tables["apok2"]),
-    }
-    print(pd.DataFrame(ages).round(3).to_string())
 
 
 if __name__ == "__main__":
