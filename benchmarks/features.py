@@ -78,7 +78,7 @@ def write_inputs(folder: Path, rows: int, paths: set[str]) -> None:
         )
     if "giants.parquet" in paths:
         values = rng.normal(
-            [4700, 2.6, -0.1, 0.06, -0.25], [150, 0.3, 0.2, 0.04, 0.12], (rows, 5)
+            [4700, 2.6, -0.1, 0.06, -0.25], [60, 0.12, 0.1, 0.02, 0.06], (rows, 5)
         ).T
         pq.write_table(
             pa.table(list(values), ["teff", "logg", "feh", "alpha_m", "c_n"]),

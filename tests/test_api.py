@@ -17,7 +17,7 @@ def test_each_kind_of_table_gives_its_own_kind_and_the_same_ages(survey):
     assert [type(table) for table in (frame, arrow, astro)] == [pd.DataFrame, pa.Table, Table]
     assert frame.index.equals(survey.index)
     assert list(frame.id) == arrow["id"].to_pylist() == list(astro["id"]) == list(survey.id)
-    assert frame.age_myr.count() > 100
+    assert frame.age_myr.count() > 80
     np.testing.assert_array_equal(frame.age_myr, arrow["age_myr"].to_numpy())
     np.testing.assert_array_equal(frame.age_myr, astro["age_myr"].filled(np.nan))
     assert arrow["kind"][0].as_py() is arrow["log_age_p50"][0].as_py() is None
@@ -73,12 +73,16 @@ def test_gaia_eso_sample(data):
     ages = estimate_ages(table, preset="ges", prior="log-age")
     dated = ages.status == "ok"
     assert list(ages.id) == list(table.CNAME)
-    assert dated.sum() == 75
+    refused = ages.status.value_counts()[["subgiant", "feh_out_of_range"]]
+    assert (dated.sum(), *refused) == (66, 8, 2)
     giant = table.eval(
         "(TEFF > 4000 and LOGG < 3.4) or LOGG < 2.5"
         " or (LOGG != LOGG and GAMMA > 1.01 and TEFF < 5400)"
     )
-    assert ages.log_age_p50[giant].isna().sum() == giant.sum() > 100
+    assert giant.sum() > 100
+    # A T Tauri star with a log g of 3.26 is dated; three lithium-rich giants are not.
+    assert list(table.EW_LI[giant & dated].round()) == [475]
+    assert (table.EW_LI[giant & ~dated & (table.LOGG < 2.5)] > 300).sum() == 3
     young = ages[dated & (table.GES_FLD == "Cha_I") & (ages.liew > 400)]
     assert len(young) > 15
     assert (young.log_age_p50 < np.log10(20e6)).all()

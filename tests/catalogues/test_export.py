@@ -121,7 +121,8 @@ def test_exports_and_the_report_in_a_browser(run, published, tmp_path):
     page = Page(subprocess.check_output([*command, "--dump-dom", address], text=True, timeout=120))
     assert "script" not in dict(page.tags)
     assert all(name[:30] in page.text for name in HOSTILE)
-    assert f"{(published.status == 'ok').sum()} of 80 rows" in page.text
+    assert f"{(published.kind == 'peak').sum()} of 80 rows have a two-sided age" in page.text
+    assert f"{(published.kind == 'lower_limit').sum()} have only a lower limit" in page.text
     sources = [attributes["src"] for _, attributes in page.tags if "src" in attributes]
     assert len(sources) == 4
     assert all(source.startswith("data:image/png") for source in sources)

@@ -199,6 +199,7 @@ def test_gaia_eso_m_dwarfs(data):
         ages = pd.read_parquet("out.parquet")
         assert len(ages) == 6097
         cool = ages[ages.teff.between(3000, 4000) & ages.liew.notna() & (ages.status != "giant")]
+        cool = cool[cool.status != "feh_out_of_range"]
         assert cool.query("liew < 200").log_age_p84.min(skipna=False) > 9
         assert cool.query("group == 'NGC2547' and liew > 300").log_age_p50.max(skipna=False) < 8
         assert (cool.query("group == 'NGC2516'").status == "ok").mean() > 0.9

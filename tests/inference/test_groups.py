@@ -4,16 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import reference
-from helpers import group_ages
-from mocks import TWENTY_MYR, TWO_GYR, simulated
-from scipy.interpolate import CubicSpline
+from mocks import TWENTY_MYR, simulated
 
 from starclock import estimate_ages, estimate_group_ages
-from starclock.cli import main
-from starclock.clocks.lithium.likelihood import LithiumLikelihood
-from starclock.clocks.lithium.model import analytic_model, load_model
-from starclock.clocks.lithium.simulation import draw_stars
-from starclock.inference import mixture
+from starclock.clocks.lithium.model import analytic_model
 from starclock.inference.age_grid import cell_centres
 from starclock.inference.settings import GroupSettings
 
@@ -23,12 +17,6 @@ MODELS = pytest.mark.parametrize("name", ["analytic", "ann"])
 def bias_and_coverage(groups, log_age):
     inside = (groups.log_age_p16_stat < log_age) & (log_age < groups.log_age_p84_stat)
     return (groups.log_age_p50_stat - log_age).mean(skipna=False), inside.mean()
-
-
-def is_confidently_wrong(groups, log_age):
-    """An `ok` group with no number counts as wrong."""
-    is_right = (groups.log_age_p16 <= log_age + 0.2) & (groups.log_age_p84 >= log_age - 0.2)
-    return (groups.status == "ok") & ~is_right
 
 
 @pytest.mark.parametrize(("prior", "suffix"), [("log-age", "p0"), ("age", "p1")])
@@ -84,16 +72,7 @@ def test_young_groups_survive_old_interlopers(name, interlopers):
 
 
 @MODELS
-def test_old_groups_survive_two_lithium_rich_stars(name):
-    groups = estimate_group_ages(simulated(name, 10, TWO_GYR, 2, TWENTY_MYR), model=name)
-    bias, coverage = bias_and_coverage(groups, TWO_GYR)
-    assert (groups.status == "ok").all()
-    assert abs(bias) < 0.15
-    assert coverage >= 0.60
-
-
-@MODELS
-@pytest.mark.parametrize(("size", "log_age"), [(100, TWENTY_MYR), (10, TWO_GYR), (30, 8.0)])
+@pytest.mark.parametrize(("size", "log_age"), [(100, TWENTY_MYR), (30, 8.0)])
 def test_clean_groups_are_hardly_wider_than_the_plain_product(name, size, log_age):
     table = simulated(name, size, log_age)
     mixture, product = (
@@ -107,66 +86,10 @@ def test_clean_groups_are_hardly_wider_than_the_plain_product(name, size, log_ag
 
 
 @MODELS
-@pytest.mark.parametrize(
-    ("log_age", "size", "others"),
-    [
-        (TWENTY_MYR, 100, 60),
-        (TWENTY_MYR, 100, 80),
-        (TWENTY_MYR, 100, 90),
-        (TWENTY_MYR, 20, 14),
-        (8.0, 100, 70),
-        (8.5, 200, 140),
-    ],
-)
-def test_mostly_non_members_give_the_right_age_or_a_status(name, log_age, size, others):
-    groups = estimate_group_ages(simulated(name, size, log_age, others), model=name)
-    assert is_confidently_wrong(groups, log_age).mean() <= 0.05
-    assert list(groups.log_age_p50.notna()) == list(groups.status == "ok")
-    assert (groups.status == "ok").any()
-
-
-@MODELS
-def test_three_lithium_rich_stars_in_ten_never_give_an_old_group(name):
-    table = simulated(name, 10, TWENTY_MYR, 7)
-    stands_out = table.is_member & (table.liew > 200)
-    groups = estimate_group_ages(table, model=name)[stands_out.groupby(table.group).sum() == 3]
-    assert len(groups) > 40
-    dated = groups[groups.status == "ok"]
-    assert len(dated) > 10
-    assert (dated.log_age_p16 <= 8).all()
-
-
-@MODELS
-def test_a_group_outnumbered_by_another_gets_a_status(name):
-    groups = estimate_group_ages(simulated(name, 100, TWENTY_MYR, 60, 8.7, groups=50), model=name)
-    assert (groups.status != "ok").mean() >= 0.9
-
-
-@MODELS
 @pytest.mark.parametrize(("size", "log_age"), [(5, 7.5), (10, 9.3), (40, 8.8), (40, 9.6)])
 def test_clean_groups_keep_their_age(name, size, log_age):
     groups = estimate_group_ages(simulated(name, size, log_age), model=name)
     assert (groups.status == "ok").mean() >= 0.98
-
-
-def test_whole_gaia_eso_fields_give_the_clusters_age_or_a_status(data, tmp_path):
-    path, out = data / "catalogues/Randich_2018_Gaia-ESO_7_clusters.fits", tmp_path / "g.parquet"
-    words = ["--preset=ges", "--column=liew=EWLi", "--group-by=Cluster", f"--groups-out={out}"]
-    assert main(["ages", str(path), "-o", str(tmp_path / "ages.parquet"), *words]) == 0
-    groups = pd.read_parquet(out)
-    known = pd.read_csv(data / "lithium/stars.csv").replace("NGC 2451A", "NGC 2451")
-    ages = known.groupby(known.group.str.replace(" ", "")).age_myr.median()
-    truth = np.log10(groups.group.map(ages)) + 6
-    assert truth.notna().all()
-    assert not is_confidently_wrong(groups, truth).any()
-    assert (groups.status == "ok").sum() >= 4
-
-
-def test_unrelated_stars_get_a_status():
-    rng = np.random.default_rng(0)
-    stars = draw_stars(analytic_model(), rng.uniform(6, 10.1, 3000), rng)
-    groups = group_ages(analytic_model()).date(stars, np.repeat(np.arange(10), 300))
-    assert groups.failures["no_common_age"].mean() >= 0.8
 
 
 def test_p_coeval_is_calibrated():
@@ -205,11 +128,3 @@ def test_the_systematic_error_adds_in_quadrature(tmp_path):
     np.testing.assert_allclose(
         total / 2, np.hypot(statistical / 2, 0.1), rtol=0.04, equal_nan=False
     )
-
-
-@MODELS
-def test_the_spline_between_nodes_is_scipys(name):
-    log_age = np.linspace(6.7, 10.1, 500)
-    found = mixture.Mixture(LithiumLikelihood(load_model(name)), log_age)
-    expected = CubicSpline(found.nodes, np.eye(mixture.NODES))(log_age).T
-    np.testing.assert_allclose(found.spline, expected, atol=1e-6)

@@ -32,7 +32,7 @@ def drawn(model, count, prior="log-age", seed=0, **options):
 def test_kernel_matches_a_direct_calculation(name, prior, teff_err):
     model = load_model(name)
     _, stars = drawn(model, 25 if teff_err else 250, teff_err=teff_err, detection_limit=50)
-    summary, _ = star_ages(model, prior=prior).date(stars)
+    summary, _ = star_ages(model, prior=prior, bounds="posterior").date(stars)
     exact = [
         reference.posterior(reference.log_likelihood(model, *s), prior)
         for s in zip(*Depletion(model).censor(stars)[:5], strict=True)
@@ -49,7 +49,7 @@ def test_kernel_matches_a_direct_calculation(name, prior, teff_err):
 @pytest.mark.parametrize(("prior", "suffix"), [("log-age", "p0"), ("age", "p1")])
 def test_analytic_model_matches_eagles(data, prior, suffix):
     eagles = pd.read_csv(data / "eagles/stars.csv")
-    ours = estimate_ages(eagles, model="analytic", prior=prior)
+    ours = estimate_ages(eagles, model="analytic", prior=prior, bounds="posterior")
     assert ((ours.log_age_p50 - eagles[f"lMed_{suffix}"]).abs() <= 0.01).mean() >= 0.98
     assert (ours.kind == eagles[f"kind_{suffix}"]).mean() >= 0.97
 
@@ -86,7 +86,7 @@ def test_quantiles_cover_with_limits_and_teff_errors(name):
 
 def test_bundled_network_knows_old_and_young_m_dwarfs():
     table = pd.DataFrame({"teff": 3500, "liew": [0, 550], "liew_err": 10})
-    old, young = estimate_ages(table, prior="log-age").itertuples()
+    old, young = estimate_ages(table, prior="log-age", bounds="posterior").itertuples()
     assert old.kind == "lower_limit"
     assert old.age_myr_lo > 20
     assert 10 ** (young.log_age_p50 - 6) < 20

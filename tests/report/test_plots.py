@@ -91,3 +91,18 @@ def test_age_grid_table():
     pd.testing.assert_frame_equal(
         estimate_ages(grid[["teff", "liew", "liew_err"]])[grid.columns], grid
     )
+
+
+def test_a_refused_group_gets_its_plot(survey):
+    survey.assign(cluster=np.repeat(["halo", "hot"], 150), feh=-2).eval(
+        "teff = teff + 9000 * (cluster == 'hot')"
+    ).to_csv("in.csv", index=False)
+    assert main(["ages", "in.csv", "-o", "out.csv", "--group-by=cluster", "--plots=figures"]) == 0
+    names = {path.name for path in Path("figures").glob("group_*")}
+    assert names == {"group_halo_isochrone.png", "group_hot_isochrone.png"}
+
+
+def test_a_limit_is_shown_as_a_limit(capsys):
+    assert main(["star", "--teff", "4500", "--liew", "10", "--limit", "--plot", "one.svg"]) == 0
+    assert "lower limit" in (words := capsys.readouterr().out)
+    assert "median" not in words + Path("one.svg").read_text()

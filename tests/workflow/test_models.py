@@ -27,6 +27,7 @@ def test_search_and_validation_in_the_workflow(run):
     model = {
         "table": "known.csv",
         "hidden": [32, 32],
+        "recipe": "paper",
         "dropout": 0.01,
         "learning_rate": 0.005,
         "draws": 20,

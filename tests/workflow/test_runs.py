@@ -11,7 +11,7 @@ from astropy.table import Table
 from starclock import estimate_ages, estimate_group_ages
 from starclock.cli import main
 
-TINY = {"hidden": [16, 16], "epochs": 5, "draws": 20}
+TINY = {"hidden": [16, 16], "epochs": 5, "ensemble": 1, "draws": 20}
 
 
 def test_whole_run_and_what_reruns(run, survey):

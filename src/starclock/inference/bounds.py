@@ -117,6 +117,7 @@ def _widen(
     mode: Array, kind: Array, position: Array, crossing: Array, reach: Array, systematic: Array
 ) -> tuple[Array, Array]:
     _, low, high = _by_kind(mode, kind, position)
+    low, high = jnp.minimum(low, position[-2]), jnp.maximum(high, position[-1])
     bounds = jnp.stack([jnp.minimum(low, crossing[0]), jnp.maximum(high, crossing[1])])
     peak = jnp.clip(mode, *crossing)
     bounds = _widened(bounds, jnp.where(kind == 0, jnp.abs(bounds - peak), reach), kind, systematic)

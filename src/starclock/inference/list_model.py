@@ -2,7 +2,8 @@
 
 1. The list has a group, whose age follows the groups' prior, or it has none.
 2. Some share of its stars are not members. Where only some stars have a `p_member`, the rest have
-   a share of their own.
+   a share of their own, and their group may be another one. So they can sharpen the age of the
+   rated stars, but not outvote them.
 3. The non-members' ages follow one of `POPULATIONS`.
 4. Some of the non-members may be a second group. Either group is then the one that is meant, in
    proportion to its members.
@@ -51,6 +52,7 @@ UNRATED = 0.5 * _FLAT + 0.5 * np.eye(len(_FLAT))[-1]
 """The same for the stars with a blank `p_member` beside given ones, which may well be the field."""
 
 SECOND_GROUP = 0.1
+"""Among the non-members, and likewise among the unrated stars."""
 SECOND_SHARES = np.array([0.3, 0.6, 0.9])
 """Of the non-members; equally likely."""
 SECOND_MAX_LOG_AGE = 8.8

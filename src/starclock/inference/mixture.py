@@ -3,22 +3,22 @@
 A star's likelihood is q L(age) + (1 - q) B. Here q is its chance of being a member: the list's
 share of members, times its `p_member`. B is L averaged over the ages that a non-member may have.
 Everything that is not known is summed over, as `list_model` states.
+This module makes the passes over the stars, and `hypotheses` the sums for each group.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial, reduce
-from operator import mul
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from jax.nn import logsumexp, sigmoid, softmax
 from scipy.interpolate import make_interp_spline
 
 from starclock.inference import list_model as lists
-from starclock.inference.batches import batch_size, compiled, exact, map_batches, take, to_device
+from starclock.inference.batches import batch_size, compiled, map_batches, take, to_device
+from starclock.inference.hypotheses import Grid, one_group, two_groups
 from starclock.inference.likelihood import Likelihood
 from starclock.inference.settings import LOG_AGE_RANGE
 from starclock.inference.tiles import TILE, Tiles, log_product, tile
@@ -64,31 +64,6 @@ class _Batch(NamedTuple):
     """`p_member`, or 0 for a star that does not count."""
 
 
-class _Grid(NamedTuple):
-    """Between the nodes and the fine grid of ages."""
-
-    spline: Array
-    """(nodes, ages): interpolates a log likelihood."""
-    gather: Array
-    """(ages, nodes): shares out the prior probability of each age between the nodes."""
-    prior: Array
-    may_be_second: Array
-
-
-class _OneGroup(NamedTuple):
-    """The posterior if there is no second group. Groups are on the first axis."""
-
-    like: Any
-    """At the fine ages, with a mean of 1 over the prior."""
-    posterior: Any
-    """At the nodes."""
-    members: Any
-    """(groups, parts, nodes): the expected share of members at each age."""
-    populations: Any
-    log_odds: Any
-    """Of a group against none."""
-
-
 @compiled
 def _with_backgrounds(like: Array, populations: Array) -> tuple[Array, Array]:
     each = like @ populations + _UNMODELLED
@@ -108,38 +83,6 @@ def _lines(backgrounds: Array, chance: Array) -> tuple[Array, Array, Array]:
     return member, other, jnp.log(backgrounds.prod(1))
 
 
-def _refine(log_like: Array, grid: _Grid, allowed: Array | bool = True) -> tuple[Array, Array]:
-    """From the nodes: the fine likelihood over its mean under the prior, and that mean's log."""
-    fine = jnp.where(allowed, exact(log_like, grid.spline), -1e30)
-    highest = jnp.where(grid.prior > 0, fine, -1e30).max(1, keepdims=True)
-    like = jnp.exp(jnp.minimum(fine - highest, 1))
-    mean = exact(like, grid.prior)
-    return like / mean[:, None], highest[:, 0] + jnp.log(mean)
-
-
-@compiled
-def _one_group(parts: list[tuple[Array, Array]], grid: _Grid) -> _OneGroup:
-    """Sum over shares and populations.
-
-    The rated stars, and then any unrated ones, each have a log likelihood of shape (groups,
-    populations, shares, nodes), and one of (groups, populations) if none is a member.
-    """
-    priors = np.log([population.prior for population in lists.POPULATIONS])
-    joint, unrelated, shares = jnp.asarray(priors[:, None]), jnp.asarray(priors), []
-    for (some, none), prior in zip(parts, (lists.LISTED, lists.UNRATED), strict=False):
-        terms = [*some.transpose(2, 0, 1, 3), none[..., None]][: np.count_nonzero(prior)]
-        highest = reduce(jnp.maximum, terms)
-        weights = [w * jnp.exp(term - highest) for w, term in zip(prior, terms, strict=False)]
-        total = sum(weights)
-        shares.append(sum(map(mul, lists.MEMBERS, weights)) / total)
-        joint, unrelated = joint + highest + jnp.log(total), unrelated + none
-    like, evidence = _refine(logsumexp(joint, 1), grid)
-    posterior, population = like @ grid.gather, softmax(joint, 1)
-    members = jnp.stack([(population * share).sum(1) for share in shares], 1)
-    log_odds = evidence - logsumexp(unrelated, 1) + np.log(1 / lists.NO_GROUP - 1)
-    return _OneGroup(like, posterior, members, (population * posterior[:, None]).sum(2), log_odds)
-
-
 @compiled
 def _second_lines(
     like: Array, backgrounds: Array, chance: Array, posterior: Array, weights: Array, share: Array
@@ -150,31 +93,6 @@ def _second_lines(
     slope = ((chance - member) / (member * first + (1 - member) * other))[..., None]
     slope *= lists.SECOND_SHARES
     return slope, 1 - slope * other[..., None]
-
-
-@compiled
-def _two_groups(inputs: tuple[_OneGroup, Array, Array], grid: _Grid) -> tuple[Array, ...]:
-    """Sum over the second group, given its `gains` in log likelihood: (groups, shares, nodes).
-
-    Returns the likelihood, its posterior and the share of members at the nodes, and `p_group`.
-    """
-    one, gains, share = inputs
-    gain = logsumexp(gains, 1, b=lists.SECOND_GROUP / len(lists.SECOND_SHARES))
-    like, evidence = _refine(gain, grid, grid.may_be_second)
-    like, evidence = like * grid.may_be_second, evidence + jnp.log(grid.may_be_second.any())
-    both = jnp.logaddexp(
-        evidence, jnp.log(1 - lists.SECOND_GROUP * grid.may_be_second @ grid.prior)
-    )
-
-    posterior = like @ grid.gather
-    second = (1 - share[:, None]) * (softmax(gains, 1) * lists.SECOND_SHARES[:, None]).sum(1)
-    is_meant = (posterior * second / (second + share[:, None])).sum(1)
-    weight = (is_meant * jnp.exp(evidence - both))[:, None]
-    of_first, of_second = (1 - weight) * one.posterior, weight * posterior
-    total = of_first + of_second
-    from_second = (of_second / (total + 1e-30))[:, None]
-    members = one.members + from_second * (second[:, None] - one.members)
-    return (1 - weight) * one.like + weight * like, total, members, sigmoid(one.log_odds + both)
 
 
 def _mean(backgrounds: Array, weights: Array) -> Array:
@@ -195,12 +113,12 @@ class Mixture:
 
     def __init__(self, likelihood: Likelihood, log_age: np.ndarray, prior: np.ndarray) -> None:
         """`prior` is the probability of each of `log_age`."""
-        self.nodes = nodes = _nodes(likelihood)
+        nodes = _nodes(likelihood)
         self._likelihood, self._tables = likelihood, likelihood.tabulate(nodes)
         spline = make_interp_spline(nodes, np.eye(NODES))(np.maximum(log_age, nodes[0])).T
         arrays = spline, hats(nodes, log_age) * prior[:, None], prior
         is_young = jax.device_put(log_age < lists.SECOND_MAX_LOG_AGE)
-        self.grid = _Grid._make([*map(to_device, arrays), is_young])
+        self._grid = Grid._make([*map(to_device, arrays), is_young])
         ages = np.linspace(*LOG_AGE_RANGE, 2001)
         weights = np.transpose([population.weights(ages) for population in lists.POPULATIONS])
         self._populations = to_device(hats(nodes, ages).T @ weights)
@@ -213,7 +131,7 @@ class Mixture:
         masks = [~is_unrated, is_unrated] if is_unrated.any() else [~is_unrated]
         parts = [self._batches(stars, group, p_member * listing.counts, mask) for mask in masks]
 
-        one = self._by_group(_one_group, [_log_likelihood(part, count) for part in parts])
+        one = self._by_group(one_group, [_log_likelihood(part, count) for part in parts])
         share = (one.members[:, 0] * one.posterior).sum(1)
         gains = np.zeros((count, len(lists.SECOND_SHARES), NODES))
         for tiles, *inputs in parts[0]():
@@ -222,7 +140,7 @@ class Mixture:
             )
             tiles.add(gains, log_product(inputs[0], *lines))
         found = one, gains.astype(np.float32), share
-        like, posterior, members, p_group = self._by_group(_two_groups, found)
+        like, posterior, members, p_group = self._by_group(two_groups, found)
 
         p_coeval = np.empty(len(group) + 1, np.float32)
         for part, shares in zip(parts, members.swapaxes(0, 1), strict=True):
@@ -232,7 +150,7 @@ class Mixture:
         return Fit(like, p_group, np.clip(p_coeval[:-1], 0, 1))
 
     def _by_group(self, function: Callable, inputs: Any) -> Any:
-        return map_batches(partial(function, grid=self.grid), inputs, _GROUPS_PER_BATCH, axis=0)
+        return map_batches(partial(function, grid=self._grid), inputs, _GROUPS_PER_BATCH, axis=0)
 
     def _batches(
         self, stars: Any, group: np.ndarray, chance: np.ndarray, where: np.ndarray
@@ -249,7 +167,7 @@ class Mixture:
 
 
 def _log_likelihood(batches: Callable[[], Iterable[_Batch]], groups: int) -> tuple[np.ndarray, ...]:
-    """One of the `parts` of `_one_group`, less each group's highest value."""
+    """One of the `parts` of `one_group`, less each group's highest value."""
     some = np.zeros((groups, _POPULATIONS, len(lists.MEMBERS), NODES))
     none = np.zeros((groups, _POPULATIONS))
     for tiles, like, backgrounds, chance in batches():
