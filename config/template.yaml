@@ -11,7 +11,7 @@ catalogues:
     #   liew: EW_LI        # Li 6708 equivalent width, deblended
     #   liew_err: E_EW_LI
     #   liew_is_limit: LIM_EW_LI
-    #   logg: LOGG         # so that giants get no age
+    #   logg: LOGG         # so that giants and subgiants get no age
     # liew_unit: mA        # mA, A or pm
     # model: ann           # ann, analytic, a path, or a name under `models`
     # prior: age           # age for field stars, log-age for young candidates
