@@ -35,7 +35,7 @@ def table(title: str, header: list[str], rows: Iterable[Iterable[str]]) -> str:
 
 
 def keys(title: str, *kinds: type) -> str:
-    rows, every = [], [*fields(kind) for kind in kinds]
+    rows, every = [], {field.name: field for kind in kinds for field in fields(kind)}.values()
     for field in sorted(every, key=lambda field: field.name not in ("path", "table", "kind")):
         if field.default is MISSING:
             default = "required" if field.default_factory is MISSING else ""
