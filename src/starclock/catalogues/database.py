@@ -6,13 +6,13 @@ Only its sort stays within the memory limit at any size. So keys are matched a s
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pyarrow as pa
 lazy import duckdb
 
 from starclock.catalogues.row_files import ROW, ROWS_IN_A_GROUP, write_rows
 from starclock.errors import StarclockError
+from starclock.support.files import scratch_folder
 
 MEMORY_LIMIT, ROWS_AT_ONCE = "300MB", 1_000_000
 
@@ -68,9 +68,9 @@ class Database:
 @contextmanager
 def scratch_database(beside: Path) -> Iterator[Database]:
     """An empty database that spills into the folder of the file `beside`."""
-    with TemporaryDirectory(prefix=".starclock-", dir=beside.parent) as folder:
+    with scratch_folder(beside.parent) as folder:
         # One thread needs the least memory, and always adds up in the same order.
-        limits: dict = {"memory_limit": MEMORY_LIMIT, "temp_directory": folder, "threads": 1}
+        limits: dict = {"memory_limit": MEMORY_LIMIT, "temp_directory": str(folder), "threads": 1}
         try:
             with duckdb.connect(config=limits) as connection:
                 connection.execute("set enable_progress_bar = false")

@@ -6,7 +6,6 @@ import json
 from collections.abc import Callable, Iterable
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 import numpy as np
@@ -19,7 +18,7 @@ lazy from astropy.io import fits
 from starclock.catalogues import cells
 from starclock.catalogues.parquet import describe, is_text, key_values, read_parquet, write_parquet
 from starclock.errors import StarclockError
-from starclock.support.files import atomic
+from starclock.support.files import atomic, scratch_folder
 from starclock.support.threads import map_in_threads
 
 _TEXT_ROWS, _ROWS_ONLY = 32_000, pyarrow.csv.WriteOptions(include_header=False)
@@ -120,7 +119,7 @@ def _ascii(column: pa.ChunkedArray) -> pa.Array:
 
 def _write_fits(file: IO[bytes], tables: Iterable[pa.Table], provenance: dict[str, str]) -> None:
     """The header needs the number of rows and the longest text, so the rows are staged first."""
-    with TemporaryDirectory(prefix=".starclock-", dir=Path(file.name).parent) as folder:
+    with scratch_folder(Path(file.name).parent) as folder:
         staged = Path(folder, "rows.parquet")
         rows = write_parquet(staged, tables, {})
         widths: dict[str, int] = {}

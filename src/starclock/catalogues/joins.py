@@ -36,7 +36,7 @@ class JoinedTable:
         for path in find_files(join.path):
             with reading(f"the joined table {path}"):
                 marks = request.marks | {name_key(self._other_key), *stems}
-                self._files[path] = open_source(path, marks, join.hdu)
+                self._files[path] = open_source(path, marks, join.hdu, encoding=join.encoding)
             self._spell(path, self._other_key)
         own = set(map(name_key, units))
         # The error and the flag of a named column, such as e_EW beside EW, go with it.

@@ -36,7 +36,9 @@ class Reader:
         self.request, self.joins = request, list[JoinedTable]()
         with reading(self._where):
             if isinstance(source, Path):
-                source = open_source(source, request.marks, settings.hdu, request.preset.hdu)
+                source = open_source(
+                    source, request.marks, settings.hdu, request.preset.hdu, settings.encoding
+                )
             self.source, units = source, source.units
             for join in settings.join:
                 self.joins.append(JoinedTable(join, units, request))

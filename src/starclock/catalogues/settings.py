@@ -15,6 +15,7 @@ class Join(Settings):
         {}, "Fields to take from this table, even where the main one has a column of that name."
     )
     hdu: str | None = setting(None, "Name of the one FITS table to read.")
+    encoding: str = setting("utf-8", "That of a text file.")
 
 
 class ReadSettings(Settings):
@@ -27,6 +28,7 @@ class ReadSettings(Settings):
     hdu: str | None = setting(
         None, "Name of the one FITS table to read. By default, all that have the columns."
     )
+    encoding: str = setting("utf-8", "That of a text file, such as `cp1252` or `utf-16`.")
     join: tuple[Join, ...] = setting((), "Tables to join on a key.")
     keep: tuple[str, ...] = setting((), "Tests to pass, such as `SNR > 20` or `FIELD == Cha_I`.")
     carry: tuple[str, ...] = setting((), "Columns to copy to the output.")

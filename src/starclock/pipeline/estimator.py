@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pyarrow as pa
@@ -18,6 +17,7 @@ from starclock.config import Options
 from starclock.inference.settings import AgeRange
 from starclock.pipeline.requests import request_of
 from starclock.pipeline.stars import date_stars, provenance_of, with_p_coeval
+from starclock.support.files import scratch_folder
 lazy from starclock.pipeline.groups import date_groups
 
 
@@ -32,8 +32,8 @@ def match_joins(reader: Reader, folder: Path) -> list[RowFiles]:
 
 def read_whole(reader: Reader) -> pa.Table:
     """All the canonical stars of a table that fits in memory."""
-    with TemporaryDirectory() as folder:
-        return pa.concat_tables(reader.batches(matches=match_joins(reader, Path(folder))))
+    with scratch_folder(None) as folder:
+        return pa.concat_tables(reader.batches(matches=match_joins(reader, folder)))
 
 
 class Estimator(ExitStack):
@@ -72,7 +72,7 @@ class Estimator(ExitStack):
     def _folder(self) -> Path:
         if self._scratch:
             self._scratch.mkdir(parents=True, exist_ok=True)
-        return Path(self.enter_context(TemporaryDirectory(prefix=".starclock-", dir=self._scratch)))
+        return self.enter_context(scratch_folder(self._scratch))
 
     @cached_property
     def _matches(self) -> list[RowFiles]:

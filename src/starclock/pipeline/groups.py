@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -21,6 +20,7 @@ from starclock.inference.settings import GroupSettings
 from starclock.pipeline.members import EVERY_GROUP, Members
 from starclock.pipeline.stars import result_columns, values_of
 from starclock.support.declarations import Column
+from starclock.support.files import scratch_folder
 
 _NAME = Column("group", "string", "The group's name.", ucd="meta.id;meta.main")
 GROUPS = schema_of([_NAME, STATUS, *GROUP_RESULTS])
@@ -44,10 +44,10 @@ def date_groups(
     Once they are all taken, the file `p_coeval`, if named, holds `FROM_GROUP` of their stars.
     """
     posteriors = GroupPosteriors(clock.likelihood(), settings)
-    with TemporaryDirectory(prefix=".starclock-", dir=p_coeval and p_coeval.parent) as folder:
-        members = Members(batches, ["id", *fields_used(clock)], Path(folder, "members"), share)
+    with scratch_folder(p_coeval and p_coeval.parent) as folder:
+        members = Members(batches, ["id", *fields_used(clock)], folder / "members", share)
         names = list(members.census.numbers)
-        with scratch_database(Path(folder, "rows")) if p_coeval else nullcontext() as database:
+        with scratch_database(folder / "rows") if p_coeval else nullcontext() as database:
             for chunk in members.chunks():
                 stars, group, rows = members.read(chunk)
                 own = names[chunk.start : chunk.stop]

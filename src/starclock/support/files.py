@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from starclock.errors import StarclockError
 
@@ -24,6 +25,13 @@ def atomic(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def scratch_folder(inside: Path | None) -> Iterator[Path]:
+    """A hidden folder for one job's working files; by default among the system's temporary ones."""
+    with TemporaryDirectory(prefix=".starclock-", dir=inside) as name:
+        yield Path(name)
 
 
 def _is_dead(process: str) -> bool:

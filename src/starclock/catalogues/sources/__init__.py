@@ -28,7 +28,11 @@ def reading(where: str) -> Iterator[None]:
 
 
 def open_source(
-    path: Path, wanted: frozenset[str], hdu: str | None = None, usual_hdu: str | None = None
+    path: Path,
+    wanted: frozenset[str],
+    hdu: str | None = None,
+    usual_hdu: str | None = None,
+    encoding: str = "utf-8",
 ) -> Source:
     """The table in a file, whose format is told from its first bytes.
 
