@@ -64,3 +64,13 @@ def test_the_most_precise_usable_row_of_each_id_is_dated(rows):
     best = table[table.is_usable].groupby("id").liew_err.idxmin()
     assert list(status.index[status == "ok"]) == sorted(best)
     assert list(status == "teff_out_of_range") == list(~table.is_usable)
+
+
+def test_a_mean_trusts_no_assumed_error():
+    rows = [("a", 100, None), ("a", 200, 30), ("b", 100, None), ("b", 140, None), ("b", "<9", None)]
+    table = pd.DataFrame(rows, columns=["id", "liew", "liew_err"]).assign(teff=5000)
+    dated = estimate_ages(table, repeats="mean").query("status == 'ok'")
+    assert dated[["liew", "liew_err", "error_assumed"]].to_numpy().tolist() == [
+        [200, 30, False],
+        [120, 10, True],
+    ]

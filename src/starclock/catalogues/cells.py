@@ -4,11 +4,42 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-_LIMIT_SIGN = r"^\s*(<=?|≤)"
-_TRUE = ("true", "t", "yes", "y", "<", "<=", "≤", "upper", "ul", "u", "limit", "wahr", "vrai")
-_FALSE = ("false", "f", "no", "n", "=", "falsch", "faux")
-NULL_WORDS = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "<na>")
+from starclock.catalogues import numerals
+
+_TRUE = (
+    "true",
+    "t",
+    "yes",
+    "y",
+    "<",
+    "<=",
+    "≤",
+    "upper",
+    "upper limit",
+    "upper_limit",
+    "ul",
+    "u",
+    "limit",
+    "$<$",
+    "wahr",
+    "vrai",
+)
+_FALSE = ("false", "f", "no", "n", "=", "det", "detection", "falsch", "faux")
+NULL_WORDS: tuple[str, ...] = (
+    "",
+    "nan",
+    "na",
+    "n/a",
+    "#n/a",
+    "null",
+    "none",
+    "-",
+    "--",
+    "---",
+    "<na>",
+    "indef",
+)
+NULL_WORDS += ("...", "…", "–", "—", "?", r"\nodata", r"\ldots", r"\dots", r"$\cdots$")
 
 
 def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -21,7 +52,8 @@ def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     return array
 
 
-def _is_text(array: pa.Array) -> bool:
+def is_text(array: pa.Array) -> bool:
+    """Whether a `plain` column is text."""
     return bool(pa.types.is_string(array.type))
 
 
@@ -30,48 +62,62 @@ def numbers(array: pa.Array, *, thousands: bool = False) -> np.ndarray:
 
     `thousands` says that values run into the thousands, which settles what `5,357` means.
     """
-    if _is_text(array):
+    return with_errors(array, thousands)[0]
+
+
+def with_errors(array: pa.Array, thousands: bool = False) -> tuple[np.ndarray, np.ndarray | None]:
+    """`numbers`, and the errors of any that are written like `225±7`."""
+    if is_text(array):
         array = pc.ascii_trim_whitespace(array)
         array = pc.if_else(pc.equal(array, ""), None, array)
         try:
             array = array.cast(pa.float64())
         except pa.ArrowInvalid:
-            array = _spelled_numbers(array, thousands)
-    values: np.ndarray = array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+            return _spelled(array, thousands)
+    return _finite(to_floats(array.cast(pa.float64(), safe=False))), None
+
+
+def _spelled(text: pa.Array, thousands: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The slow way, for only those cells that need it."""
+    is_plain = pc.match_substring_regex(text, f"^{numerals.PLAIN}$")
+    values, errors = numbers(pc.if_else(is_plain, text, None)), np.full(len(text), np.nan)
+    others = to_bool(pc.invert(is_plain))
+    values[others], errors[others] = numerals.with_errors(text.filter(others), thousands)
+    return _finite(values), errors
+
+
+def _finite(values: np.ndarray) -> np.ndarray:
     return np.where(np.isinf(values), np.nan, values)
 
 
-def _spelled_numbers(text: pa.Array, thousands: bool) -> pa.Array:
-    def occurs(pattern: str) -> bool:
-        return bool(pc.any(pc.match_substring_regex(text, pattern)).as_py())
+def yes_or_no(array: pa.Array) -> np.ndarray:
+    """`numbers`, where words like `true` and `no` are 1 and 0."""
+    return np.where(is_blank(array), np.nan, flags(array)) if is_text(array) else numbers(array)
 
-    text = pc.replace_substring_regex(text, _LIMIT_SIGN + r"|^[\s\p{Z}']+|[\s\p{Z}]+$", "")
-    text = pc.replace_substring(text, "−", "-")
-    text = pc.replace_substring_regex(text, r"^(\d\d?)[\p{Z}'’](\d{3})\b", r"\1\2")
-    if occurs(r"\d,\d"):
-        must_be_decimal = occurs(r"\d,(\d\d?|\d{4,})([eE].*)?$|(^-?0|\d{4}|\.\d{3}),\d")
-        if must_be_decimal or not (thousands or occurs(r"\d\.\d")):
-            grouped = r"^(-?\d\d?)\.(\d{3})(,|$)" if thousands else r"^(-?\d\d?)\.(\d{3})(,)"
-            text = pc.replace_substring_regex(text, grouped, r"\1\2\3")
-            text = pc.replace_substring(text, ",", ".")
-        else:
-            text = pc.replace_substring(text, ",", "")
-    text = pc.replace_substring_regex(text, r"(\d)[dD]([+-]?\d+)$", r"\1e\2")
-    return pc.if_else(pc.match_substring_regex(text, _NUMBER), text, None).cast(pa.float64())
+
+def is_blank(array: pa.Array) -> np.ndarray:
+    """Where a cell is empty, not finite, or a word like `NULL`."""
+    if pa.types.is_floating(array.type):
+        return np.isnan(numbers(array))
+    return to_bool((labels(array) if is_text(array) else array).is_null())
+
+
+def holds(text: pa.Array, *words: str) -> bool:
+    """False if no cell has any of `words`. It is far quicker than a search cell by cell."""
+    characters = (text.buffers()[2] or pa.py_buffer(b"")).to_pybytes()
+    return any(word.encode() in characters for word in words)
 
 
 def has_limit_sign(array: pa.Array) -> np.ndarray:
     """Where a value is written like `<20`."""
-    if _is_text(array):
-        characters = (array.buffers()[2] or pa.py_buffer(b"")).to_pybytes()
-        if b"<" in characters or "≤".encode() in characters:
-            return to_bool(pc.match_substring_regex(array, _LIMIT_SIGN))
+    if is_text(array) and holds(array, *"<≤≲⩽\\"):
+        return to_bool(pc.match_substring_regex(array, numerals.LIMIT_SIGN))
     return np.zeros(len(array), bool)
 
 
 def flags(array: pa.Array) -> np.ndarray:
     """1 for yes, 0 for no or blank, other numbers as they are, and NaN for any other text."""
-    if not _is_text(array):
+    if not is_text(array):
         return np.nan_to_num(numbers(array))
     encoded = array.fill_null("").dictionary_encode()
     words = pc.utf8_lower(pc.utf8_trim_whitespace(encoded.dictionary))
@@ -87,7 +133,7 @@ def names(array: pa.Array) -> pa.Array:
         whole = (values == np.round(values)) & (np.abs(values) < 2**63)
         digits = pa.array(np.where(whole, values, 0).astype(np.int64)).cast(pa.string())
         return pc.if_else(whole, digits, pa.array(values, from_pandas=True).cast(pa.string()))
-    if not _is_text(array):
+    if not is_text(array):
         return array.cast(pa.string())
     text = pc.ascii_trim_whitespace(array)
     blank = pc.equal(pc.binary_length(text), 0)
@@ -131,24 +177,30 @@ def nullable(values: np.ndarray, where: np.ndarray | None = None) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 
-def kind_of(sample: pa.Array) -> str:
-    """The type that a column is carried as. Text is a number unless digits could be lost."""
-    if pa.types.is_boolean(sample.type):
+def kind_of(column: pa.Array) -> str | None:
+    """The type that a column is carried as. Text is a number if nothing is lost; None if blank."""
+    if pa.types.is_boolean(column.type):
         return "bool"
-    if pa.types.is_integer(sample.type):
-        return "string" if sample.type == pa.uint64() else "int64"
-    if pa.types.is_floating(sample.type):
+    if pa.types.is_integer(column.type):
+        return "string" if column.type == pa.uint64() else "int64"
+    if pa.types.is_floating(column.type):
         return "double"
-    if not pa.types.is_string(sample.type):
+    if not is_text(column):
         return "string"
-    text = plain(labels(sample)).drop_null()
-    is_name = pc.any(pc.match_substring_regex(text, r"^(0\d|[+-]?\d{16}|<|≤)")).as_py()
-    is_number = len(text) and not nullable(numbers(text)).null_count
-    return "double" if is_number and not is_name else "string"
+    if not len(text := plain(labels(column)).drop_null()):
+        return None
+    # A leading zero or sixteen digits mark a name, and 1,250 could be either of two numbers.
+    is_number = pc.match_substring_regex(
+        pc.replace_substring(text, ",", "."), f"^{numerals.PLAIN}$"
+    )
+    is_name = pc.match_substring_regex(text, r"^[+-]?(0\d|\d{16}|[1-9]\d{0,2},\d{3}$)")
+    return "string" if is_number.false_count or is_name.true_count else "double"
 
 
 def as_kind(column: pa.Array, kind: str) -> pa.Array:
     """The column in the type that it is carried as."""
     if kind == "double":
+        if pa.types.is_integer(column.type):
+            return column.cast(pa.float64())  # which fails if a digit would be lost
         return nullable(numbers(column))
     return names(column) if kind == "string" else column.cast(pa.type_for_alias(kind))

@@ -36,6 +36,11 @@ class Database:
         self.run(f"{verb.format(name)} {query}")
         self._made.add(name)
 
+    def first(self, table: str, column: str) -> pa.Array:
+        """The first few thousand values of a column."""
+        found = self._connection.sql(f"select {column} from {table} limit 10000").to_arrow_table()
+        return found.column(0).combine_chunks()
+
     def shares(self, *tables: str) -> Iterator[int]:
         """At each step, `tables` hold all their rows for one share of the values of `key`."""
         count = 1 + max(len(self._connection.table(name)) for name in tables) // ROWS_AT_ONCE

@@ -1,5 +1,6 @@
 """The columns of a second table, added by key. The main table's rows stay as they are."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -7,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from starclock.catalogues import cells
+from starclock.catalogues import cells, identifiers
 from starclock.catalogues.database import scratch_database
-from starclock.catalogues.mapping import Request
+from starclock.catalogues.mapping import Request, declared_unit
 from starclock.catalogues.row_files import ROW
 from starclock.catalogues.settings import Join
 from starclock.catalogues.sources import open_source, reading
@@ -32,6 +33,7 @@ class JoinedTable:
         if not (key := find_column(keys, units)):
             raise StarclockError(f"no column {' or '.join(keys)} to join on; name the join's key")
         self.key, self._other_key, self._files = key, join.other_key or key, {}
+        self._path, self._markers = join.path, request.null_values
         stems = [name_key(name) for name in join.columns.values()]
         for path in find_files(join.path):
             with reading(f"the joined table {path}"):
@@ -56,8 +58,10 @@ class JoinedTable:
         for path, source in self._files.items():
             spelled = {name: self._spell(path, name) for name in (self._other_key, *columns)}
             with reading(f"the joined table {path}"):
+                for name in columns:
+                    self._check_unit(name, declared_unit(spelled[name], source.units))
                 for raw in source.read(list(dict.fromkeys(spelled.values())), span):
-                    keys = cells.names(cells.plain(raw[spelled[self._other_key]]))
+                    keys = self.keys_in(raw[spelled[self._other_key]], self._other_key)
                     if MALFORMED in raw.column_names:
                         keys = pc.if_else(raw[MALFORMED], None, keys)
                     table = pa.table({name: cells.plain(raw[spelled[name]]) for name in columns})
@@ -81,6 +85,7 @@ class JoinedTable:
                 for key, table in self.scan(columns)
             )
             database.load("other", numbered(others))
+            ours, theirs = (database.first(table, "key") for table in ("main", "other"))
             for _ in database.shares("main", "other"):
                 database.find_repeated("other")
                 database.run(
@@ -88,7 +93,27 @@ class JoinedTable:
                 )
                 found = "from main join (select * exclude (row) from other) using (key)"
                 database.add("matches", f"select * exclude (key, score) {found}")
+            if len(ours) and len(theirs) and not len(database.first("matches", "row")):
+                found = f"no key of the joined table {self._path}, such as {str(theirs[0])[:40]!r},"
+                found += f" matches one like {str(ours[0])[:40]!r}"
+                if not identifiers.shapes(ours) & identifiers.shapes(theirs):
+                    raise StarclockError(f"{found}; spell them alike, or name another key")
+                logging.getLogger("starclock").warning("%s", found)
             database.save("matches", columns, path)
+
+    def keys_in(self, column: pa.ChunkedArray, name: str) -> pa.Array:
+        """The keys in either table's `column` of that `name`."""
+        if identifiers.is_rounded(given := cells.plain(column)).any():
+            raise StarclockError(
+                f"the key {name} has lost digits as a float, so it cannot be joined"
+            )
+        return identifiers.keys(given, self._markers)
+
+    def _check_unit(self, name: str, unit: str) -> None:
+        first = declared_unit(name, self.added)
+        if "".join(unit.split()).casefold() != "".join(first.split()).casefold():
+            said = f"{unit or 'no unit'}, and in the first file {first or 'none'}"
+            raise StarclockError(f"its column {name} has {said}; give all the files one unit")
 
     def _spell(self, path: Path, name: str) -> str:
         if found := find_column([name], self._files[path].units):

@@ -1,5 +1,6 @@
 """Which of a table's columns holds each field, and in which unit."""
 
+import re
 from collections.abc import Collection
 from difflib import get_close_matches
 from typing import NamedTuple
@@ -10,11 +11,13 @@ from starclock.catalogues.filters import Test
 from starclock.catalogues.schema import COMMON_FIELDS
 from starclock.catalogues.settings import Preset, ReadSettings
 from starclock.catalogues.sources.base import find_column, name_key, split_unit
+from starclock.catalogues.units import bare, size_in, size_of
 from starclock.errors import StarclockError
 from starclock.support.declarations import Field
-from starclock.support.intake import ColumnSet, Intake
+from starclock.support.intake import ColumnSet, Intake, Measurement
 
 ID = Field("id", likely=r"^(c?name|object|source_?id|star|target)$")
+LIMIT_WORD = "((u|up|upper)?_?lim(it)?|ul)"
 
 
 class Request(NamedTuple):
@@ -32,6 +35,11 @@ class Request(NamedTuple):
     def fields(self) -> dict[str, Field]:
         """By name, but for the measurement."""
         return {field.name: field for field in (ID, *COMMON_FIELDS, *self.intake.fields)}
+
+    @property
+    def null_values(self) -> tuple[float, ...]:
+        """Numbers that stand for a missing value."""
+        return (*self.preset.null_values, *self.settings.null_values)
 
     @property
     def marks(self) -> frozenset[str]:
@@ -67,7 +75,8 @@ class Request(NamedTuple):
 class Mapping:
     """A request's fields among the columns of `units`, as the table spells them."""
 
-    def __init__(self, request: Request, units: dict[str, str]) -> None:
+    def __init__(self, request: Request, units: dict[str, str], *joined: Collection[str]) -> None:
+        """`joined` has the columns that each join supplies."""
         self._request, self._columns = request, list(units)
         self._check_names()
         self.fields = self._find_fields()
@@ -79,11 +88,13 @@ class Mapping:
                 wanted = [each.value for each in request.column_sets()]
                 raise _missing(measurement.field.name, wanted, self._columns)
             for each in self.sets:
-                unit = measurement.default_unit
-                for name in filter(None, each[:3]):
-                    declared = units[name] or split_unit(name)[1]
-                    unit = declared if measurement.size_of(declared) else unit
-                    self.units[name] = measurement.unit or unit
+                self.units |= _units_of(each, measurement, units, joined)
+        self.sizes = {c: size_of(u, measurement) for c, u in self.units.items() if measurement}
+        """The size of each column's unit in its field's, where that is known."""
+        for name, column in self.fields.items():
+            own = request.fields[name].unit or "1" * (name == "p_member")
+            if own and column not in self.sizes:
+                self.sizes[column] = size_in(declared_unit(column, units), own)
 
         quality = [Test.parse(text) for text in request.preset.quality]
         self.untested = [t.column for t in quality if not find_column([t.column], units)]
@@ -159,15 +170,66 @@ class Mapping:
             return find_column([named[field]] if field in named else [*usual, field], self._columns)
 
         upper = None if error in self._request.settings.columns else option.upper_error
-        usual = f"{stem}_err", f"e_{stem}", f"e{stem}", f"{stem}_error"
+        usual = f"{stem}_err", f"e_{stem}", f"e{stem}", f"{stem}_error", f"err_{stem}", f"{stem}err"
         errors = find(error, option.error, *usual), find_column([upper], self._columns)
         flag = find(limit, option.limit, f"{stem}_is_limit", f"l_{stem}", f"lim_{stem}")
         return ColumnSet(value, *errors, flag, option.is_corrected)
+
+    def likely_flags(self) -> list[str]:
+        """Columns that may mark the measurement's limits, if it has no flag by a usual name."""
+        measurement = self._request.intake.measurement
+        if (
+            not measurement
+            or self.sets[0].limit
+            or measurement.names[2] in self._request.settings.columns
+        ):
+            return []
+        stem = re.escape(name_key(self.sets[0].value))
+        mark = f"({LIMIT_WORD}|l|f|flag|is_{LIMIT_WORD})"
+        pattern = f"{stem}_?{mark}(_?flag)?|{mark}_?{stem}|(is_)?{LIMIT_WORD}(_?flag)?"
+        used = self.columns
+        return [c for c in self._columns if re.fullmatch(pattern, name_key(c)) and c not in used]
 
     def _spell(self, name: str, key: str) -> str:
         if found := find_column([name], self._columns):
             return found
         raise StarclockError(f"no column {name}, which is named under {key}")
+
+
+def declared_unit(column: str, units: dict[str, str]) -> str:
+    """The file's unit for a column, or else the one in brackets after its name."""
+    return bare(units[column]) or bare(split_unit(column)[1])
+
+
+def _units_of(
+    columns: ColumnSet, measurement: Measurement, units: dict[str, str], joined: tuple
+) -> dict[str, str]:
+    """An error with no unit of its own has that of its value, if the two are in one table."""
+
+    def size(unit: str) -> float | None:
+        return size_of(unit, measurement)
+
+    def own_unit(name: str) -> str:
+        unit = declared_unit(name, units)
+        return unit if bare(units[name]) or size(unit) else ""  # not so in `EW (6708)`
+
+    of_value = own_unit(value := columns.value)
+    found = {value: measurement.unit or of_value or measurement.default_unit}
+    for name in filter(None, columns[1:3]):
+        unit, is_apart = own_unit(name), any((name in t) != (value in t) for t in joined)
+        if is_apart and not (unit or measurement.unit) and size(found[value]) != 1:
+            raise StarclockError(
+                f"{value} is in {found[value]}, and its error {name}, from another table, has no "
+                f"unit; give it one, or set {measurement.field.name}_unit for both"
+            )
+        found[name] = unit if unit and size(unit) != size(of_value) else found[value]
+    for name, unit in found.items():
+        if not size_of(unit, measurement):
+            raise StarclockError(
+                f"column {name} has the unit {unit}, which is not one of "
+                f"{measurement.field.name}; set {measurement.field.name}_unit"
+            )
+    return found
 
 
 def _missing(field: str, candidates: list[str], columns: list[str]) -> StarclockError:

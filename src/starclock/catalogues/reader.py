@@ -1,6 +1,7 @@
 """One table of stars: opening it, checking it, and reading it in batches."""
 
 import logging
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -10,10 +11,10 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from starclock.catalogues import cells
+from starclock.catalogues import cells, identifiers
 from starclock.catalogues.canonical import Converter, Layout
 from starclock.catalogues.joins import JoinedTable, attach
-from starclock.catalogues.mapping import Mapping, Request
+from starclock.catalogues.mapping import LIMIT_WORD, Mapping, Request
 from starclock.catalogues.row_files import RowFiles
 from starclock.catalogues.sources import open_source, reading
 from starclock.catalogues.sources.base import Source, Span
@@ -43,7 +44,8 @@ class Reader:
             for join in settings.join:
                 self.joins.append(JoinedTable(join, units, request))
                 units = self.joins[-1].units
-            self.mapping = Mapping(request, units)
+            self.mapping = Mapping(request, units, *(table.added for table in self.joins))
+            self._unread_flags = self._find_flag()
         self.converter = Converter(name, request, self.mapping)
 
         needed, self.taken = self.mapping.columns, list[list[str]]()
@@ -57,10 +59,8 @@ class Reader:
     def layout(self) -> Layout:
         """The optional fields that this table has, and the carried columns."""
         fields = self.request.fields
-        kinds = {
-            name: cells.kind_of(cells.plain(self._sample[column]))
-            for name, column in self.mapping.carried.items()
-        }
+        with reading(self._where):
+            kinds = {name: self._kind_of(column) for name, column in self.mapping.carried.items()}
         return Layout([n for n in self.mapping.fields if fields[n].kept == "if_given"], kinds)
 
     def count(self) -> int:
@@ -75,9 +75,13 @@ class Reader:
         unused = (name for name in absent if not fields[name].derived_from)
         for name in (*unused, *self.mapping.untested):
             log.warning("%s has no column %s, so that is not used", self._where, name)
-        sample = self._sample
+        for name in self._unread_flags:
+            log.warning("%s: %s is not read as limits, as it is not yes or no", self._where, name)
+        sample, column = self._sample, self.mapping.fields.get("id")
+        if column and identifiers.is_rounded(cells.plain(sample[column])).any():
+            log.warning("%s: ids in %s lost digits as floats, so are left out", self._where, column)
         with reading(self._where):
-            self.converter.check(sample)
+            self.converter.quantities.check(sample)
 
     def batches(
         self,
@@ -101,7 +105,38 @@ class Reader:
         key = self.joins[len(earlier)].key
         with reading(self._where):
             for raw in self._read(span, earlier, first_row, only=key):
-                yield cells.names(cells.plain(raw[key]))
+                yield self.joins[len(earlier)].keys_in(raw[key], key)
+
+    def _column(self, name: str, span: Span = Span()) -> Iterator[pa.Array]:
+        """One column of whichever table has it, in at least one batch."""
+        for table in reversed(self.joins):
+            if name in table.added:
+                return (found[name].combine_chunks() for _, found in table.scan([name], span))
+        tables = _at_least_one(self.source.read([name], span), [name])
+        return (cells.plain(table[name]) for table in tables)
+
+    def _kind_of(self, column: str) -> str:
+        """How it is carried. Text is read to its end, or until a cell is no number."""
+        kind = None
+        for batch in self._column(column):
+            kind = cells.kind_of(batch) or kind
+            if kind == "string" or not cells.is_text(batch):
+                break
+        return kind or "string"
+
+    def _find_flag(self) -> list[str]:
+        """Take a column of yes and no with a telling name for the limits. Returns those left."""
+        left = []
+        for name in self.mapping.likely_flags():
+            column = next(self._column(name, _ROWS_CHECKED))
+            says_so = bool(re.search(LIMIT_WORD, name, re.IGNORECASE))
+            if np.isin(cells.flags(column), (0, 1)).all() and (
+                says_so or cells.has_limit_sign(column).any()
+            ):
+                self.mapping.sets[0] = self.mapping.sets[0]._replace(limit=name)
+                return []
+            left += [name] * says_so
+        return left
 
     def _read(
         self, span: Span, matches: Matches, first_row: int, only: str = ""

@@ -9,12 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from starclock.catalogues.canonical import badness
-from starclock.catalogues.cells import to_bool, to_floats
+from starclock.catalogues.cells import nullable, to_bool, to_floats
 from starclock.catalogues.database import scratch_database
 from starclock.catalogues.joins import numbered
 from starclock.catalogues.row_files import RowFiles
 from starclock.catalogues.statuses import is_ok, with_faults
 from starclock.support.intake import Measurement
+
+_AVERAGED = ("teff", "value", "weight")
 
 
 def write_repeats(
@@ -23,22 +25,28 @@ def write_repeats(
     """Write, for `without_repeats`, what becomes of the usable rows whose id recurs in `stars`.
 
     The rule `first` keeps the first of them and `best` the most precise; `mean` keeps that one too,
-    with the weighted mean of all the star's detections. Without a measurement, all mean `first`.
+    with the weighted mean of the star's detections that have an error. If none has, it takes their
+    plain mean, and the assumed error stays. Without a measurement, all mean `first`.
     """
     names = measurement.names if measurement and rule != "first" else ()
     means = {}
     if names and rule == "mean":
         value, error, _ = names
-        means = {"teff": "weighted_avg(teff, weight)", value: "weighted_avg(value, weight)"}
-        means[error] = "sum(weight) ** -0.5"
+        means = {"teff": _mean_of("teff"), value: _mean_of("value")}
+        means[error] = "if(count(weight) > 1, sum(weight) ** -0.5, null)"
     with scratch_database(path) as database:
         database.load("stars", numbered(_ranked(table, names, bool(means)) for table in stars))
-        merged = [f"if(count(weight) > 1, {mean}, null)" for mean in means.values()]
         for _ in database.shares("stars"):
-            database.find_repeated("stars", *merged)
+            database.find_repeated("stars", *means.values())
             found = "from (select row, key from stars) join repeated using (key)"
             database.add("fates", f"select * exclude (key) replace (row != best as best) {found}")
         database.save("fates", ["is_repeat", *means], path)
+
+
+def _mean_of(column: str) -> str:
+    """In SQL; null where the best row stays as it is."""
+    plain = f"if(count(weight) = 0 and count(value) > 1, avg({column}), null)"
+    return f"if(count(weight) > 1, weighted_avg({column}, weight), {plain})"
 
 
 def _ranked(table: pa.Table, names: tuple[str, ...], with_weights: bool) -> dict[str, Any]:
@@ -49,8 +57,8 @@ def _ranked(table: pa.Table, names: tuple[str, ...], with_weights: bool) -> dict
         given = np.where(to_bool(table["error_assumed"]), np.nan, error)
         columns["score"] = badness(value, given, is_limit)
         if with_weights:
-            weight = pa.array(np.maximum(error, 0.1) ** -2, mask=is_limit)
-            columns |= {"teff": table["teff"], "value": value, "weight": weight}
+            used = to_floats(table["teff"]), value, np.maximum(given, 0.1) ** -2
+            columns |= {n: nullable(v, ~is_limit) for n, v in zip(_AVERAGED, used, strict=True)}
     return columns
 
 

@@ -80,7 +80,7 @@ _SHARED = (
     Field("gamma", possible=(0, 2), known_as=()),
     Field("colour", possible=(-2, 9.9)),
     Field("reddening", possible=(-1, 9.9)),
-    Field("age_myr"),
+    Field("age_myr", unit="Myr"),
     Field("caution", is_text=True),
 )
 SHARED_FIELDS = {field.name: field for field in _SHARED}

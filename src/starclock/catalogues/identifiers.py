@@ -1,0 +1,50 @@
+"""Ids and the keys of joins: exact text, or null where there is none to trust."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from starclock.catalogues import cells
+
+_MARKERS = (-1, -99, -999, -9999, -99999, -(2**31), -(2**63))
+_BLANKS = {"NaN", *(case(w) for w in cells.NULL_WORDS for case in (str, str.upper, str.title))}
+_ROUNDED = r"^\d(?:[.,]\d+)?[eE]\+(?:1[1-9]|2\d)$"
+"""As spreadsheets and pandas write a long number."""
+
+
+def is_rounded(column: pa.Array) -> np.ndarray:
+    """Where an id was stored as a float that is too short for its digits."""
+    if pa.types.is_floating(column.type):
+        digits = np.finfo(column.type.to_pandas_dtype()).nmant + 1
+        return np.asarray(np.abs(cells.numbers(column)) >= 2.0**digits)
+    if cells.is_text(column) and cells.holds(column, "E+", "e+"):
+        return cells.to_bool(pc.match_substring_regex(column, _ROUNDED))
+    return np.zeros(len(column), bool)
+
+
+def ids(column: pa.Array, null_values: Iterable[float] = ()) -> pa.Array:
+    """Null for a blank, a word like `NULL`, a marker like -9999, and one that `is_rounded`."""
+    markers = [*_MARKERS, *(int(v) for v in null_values if v % 1 == 0 and abs(v) < 2**63)]
+    text, is_absent = cells.names(column), is_rounded(column)
+    if pa.types.is_integer(column.type):
+        is_absent |= np.isin(column.fill_null(1).to_numpy(), markers)
+    else:
+        words = [*_BLANKS, *(f"{marker}{end}" for marker in markers for end in ("", ".0"))]
+        is_absent |= cells.to_bool(pc.is_in(text, pa.array(words)))
+    return pc.if_else(is_absent, None, text) if is_absent.any() else text
+
+
+def keys(column: pa.Array, null_values: Iterable[float] = ()) -> pa.Array:
+    """`ids` as a join matches them: `123`, `123.0` and `Gaia DR3 123` are one."""
+    text = ids(column, null_values)
+    if cells.is_text(column) and cells.holds(text, "DR3", ".0"):
+        return pc.replace_substring_regex(text, r"^(?:Gaia[ _]?E?DR3[ _]+)?(\d+)(?:\.0+)?$", r"\1")
+    return text
+
+
+def shapes(text: pa.Array) -> set[str]:
+    """How some keys are spelled, whatever their numbers."""
+    bare = pc.replace_substring_regex(text.drop_null(), r"[\d+.-]+", "0")
+    return set(bare.unique().to_pylist())
