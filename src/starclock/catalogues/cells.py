@@ -102,15 +102,15 @@ def is_blank(array: pa.Array) -> np.ndarray:
     return to_bool((labels(array) if is_text(array) else array).is_null())
 
 
-def holds(text: pa.Array, *words: str) -> bool:
-    """False if no cell has any of `words`. It is far quicker than a search cell by cell."""
+def holds(text: pa.Array, letters: str) -> bool:
+    """False if no cell has any of `letters`. It is far quicker than a search cell by cell."""
     characters = (text.buffers()[2] or pa.py_buffer(b"")).to_pybytes()
-    return any(word.encode() in characters for word in words)
+    return any(letter.encode() in characters for letter in letters)
 
 
 def has_limit_sign(array: pa.Array) -> np.ndarray:
     """Where a value is written like `<20`."""
-    if is_text(array) and holds(array, *"<≤≲⩽\\"):
+    if is_text(array) and holds(array, "<≤≲⩽\\"):
         return to_bool(pc.match_substring_regex(array, numerals.LIMIT_SIGN))
     return np.zeros(len(array), bool)
 

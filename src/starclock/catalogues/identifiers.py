@@ -19,7 +19,7 @@ def is_rounded(column: pa.Array) -> np.ndarray:
     if pa.types.is_floating(column.type):
         digits = np.finfo(column.type.to_pandas_dtype()).nmant + 1
         return np.asarray(np.abs(cells.numbers(column)) >= 2.0**digits)
-    if cells.is_text(column) and cells.holds(column, "E+", "e+"):
+    if cells.is_text(column) and cells.holds(column, "+") and cells.holds(column, "Ee"):
         return cells.to_bool(pc.match_substring_regex(column, _ROUNDED))
     return np.zeros(len(column), bool)
 
@@ -32,14 +32,16 @@ def ids(column: pa.Array, null_values: Iterable[float] = ()) -> pa.Array:
         is_absent |= np.isin(column.fill_null(1).to_numpy(), markers)
     else:
         words = [*_BLANKS, *(f"{marker}{end}" for marker in markers for end in ("", ".0"))]
-        is_absent |= cells.to_bool(pc.is_in(text, pa.array(words)))
+        is_short = pc.less_equal(pc.binary_length(text), max(map(len, _BLANKS)))
+        rows = np.flatnonzero(cells.to_bool(pc.or_(is_short, pc.starts_with(text, "-"))))
+        is_absent[rows] |= cells.to_bool(pc.is_in(text.take(rows), pa.array(words)))
     return pc.if_else(is_absent, None, text) if is_absent.any() else text
 
 
 def keys(column: pa.Array, null_values: Iterable[float] = ()) -> pa.Array:
     """`ids` as a join matches them: `123`, `123.0` and `Gaia DR3 123` are one."""
     text = ids(column, null_values)
-    if cells.is_text(column) and cells.holds(text, "DR3", ".0"):
+    if cells.is_text(column) and cells.holds(text, "G."):
         return pc.replace_substring_regex(text, r"^(?:Gaia[ _]?E?DR3[ _]+)?(\d+)(?:\.0+)?$", r"\1")
     return text
 

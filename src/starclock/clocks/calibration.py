@@ -5,6 +5,7 @@ errors. A group is judged as its mean member, whose errors fall with the root of
 """
 
 from collections.abc import Callable
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -45,8 +46,8 @@ def outside(ranges: dict[str, Range]) -> Arrays:
     if not ranges:
         return {}
     sigmas = [each.sigmas_outside() for each in ranges.values()]
-    is_outside, farthest = sum(s * s for s in sigmas) > MAX_SIGMAS**2, np.argmax(sigmas, 0)
-    return {status: is_outside & (farthest == index) for index, status in enumerate(ranges)}
+    is_outside, farthest = sum(s * s for s in sigmas) > MAX_SIGMAS**2, reduce(np.maximum, sigmas)
+    return {status: is_outside & (s == farthest) for status, s in zip(ranges, sigmas, strict=True)}
 
 
 def is_flagged(ranges: dict[str, Range], count: int) -> np.ndarray:
