@@ -1,5 +1,6 @@
 """MIST isochrones on a regular grid of [Fe/H], log age and equivalent evolutionary point (EEP)."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
@@ -63,13 +64,28 @@ def number_of_stars(initial_mass: np.ndarray) -> np.ndarray:
     return np.fmax(-np.diff(above), 0)
 
 
-def read_mist(path: Path) -> Iterator[np.ndarray]:
-    """Rows for `Isochrones.of` from each block of an official `.iso` or `.iso.cmd` file."""
+class MistFile(NamedTuple):
+    """An official `.iso` or `.iso.cmd` file."""
+
+    kind: dict[str, float | str]
+    """What all the files of a grid must share."""
+    blocks: list[np.ndarray]
+    """Rows for `Isochrones.of`, an array for each isochrone."""
+
+
+def read_mist(path: Path) -> MistFile:
+    """The isochrones in a file, and their kind."""
     header, *blocks = path.read_text("ascii", "replace").split("# number of EEPs")
+    version, isochrones = re.search(r"MIST version number\s*=\s*(\S+)", header), []
     try:
         lines = [line.split()[1:] for line in header.splitlines()]
         (names, numbers), *_ = ((a, b) for a, b in pairwise(lines) if "Yinit" in a)
-        feh = float(numbers[names.index("[Fe/H]")])
+        stated = dict(zip(names, map(float, numbers), strict=False))
+        kind: dict[str, float | str] = {
+            "version": version[1] if version else "not given",
+            **{name: stated.get(name, "not given") for name in ("v/vcrit", "[a/Fe]")},
+            "type": ".iso.cmd" if path.suffix == ".cmd" else ".iso",
+        }
         for block in blocks:
             size, _, heading, *body = block.splitlines()
             names, rows = heading.split()[1:], np.loadtxt(body, ndmin=2)
@@ -77,11 +93,28 @@ def read_mist(path: Path) -> Iterator[np.ndarray]:
                 raise ValueError("it is cut short")
             column = dict(zip(names, rows.T, strict=True))
             log_age = column[_LOG_AGE] if _LOG_AGE in column else np.log10(column[_AGE])
-            yield np.column_stack(
-                [np.full(len(rows), feh), log_age, column["EEP"], *(column[n] for n in _MIST_NAMES)]
-            )
+            place = np.full(len(rows), stated["[Fe/H]"]), log_age, column["EEP"]
+            isochrones.append(np.column_stack([*place, *(column[n] for n in _MIST_NAMES)]))
     except (ValueError, KeyError) as error:
         raise StarclockError(f"{path} is not a whole MIST isochrone file: {error}") from None
+    return MistFile(kind, isochrones)
+
+
+def _blocks_of_one_grid(paths: list[Path]) -> Iterator[np.ndarray]:
+    """The files' isochrones, which must be of one kind, with none given twice."""
+    advice, holders = "give `isochrones` a pattern that matches one grid", dict[tuple, Path]()
+    files = list(map(read_mist, paths))
+    for path, (kind, blocks) in zip(paths, files, strict=True):
+        for name, first in files[0].kind.items():
+            if kind[name] != first:
+                difference = f"differ in {name} ({first} and {kind[name]})"
+                raise StarclockError(f"{paths[0]} and {path} {difference}; {advice}")
+        for block in blocks:
+            feh, log_age = block[0, :2].round(4)
+            if (other := holders.setdefault((feh, log_age), path)) != path:
+                twice = f"both hold [Fe/H] {feh:g} at log age {log_age:g}"
+                raise StarclockError(f"{other} and {path} {twice}; {advice}")
+        yield from blocks
 
 
 @cache
@@ -89,7 +122,7 @@ def load_isochrones(pattern: str | None = None) -> Isochrones:
     """The bundled grid, or that of the MIST files that match `pattern`."""
     if pattern is None:
         return Isochrones(**load_arrays(installation.RESOURCES / "mist.npz", "isochrones")[1])
-    blocks = [block for path in find_files(pattern) for block in read_mist(path)]
+    blocks = list(_blocks_of_one_grid(find_files(pattern)))
     grid = Isochrones.of(np.concatenate(blocks or [np.empty((0, 3 + len(QUANTITIES)))]))
     if len(grid.log_age) < 10 or np.isnan(grid.values).all((2, 3)).any():
         raise StarclockError(
