@@ -42,6 +42,16 @@ def test_ids_survive_and_mixed_columns_are_read():
     assert list(result.status) == ["ok", "ok", "missing_liew"]
 
 
+def test_carried_integers_and_flags_keep_their_values_beside_nulls():
+    gaia = 5853498713190525697
+    table = pd.DataFrame({"gaia": pd.array([gaia, None]), "seen": pd.array([True, None])})
+    table, carry = table.assign(teff=5000, liew=100), ["gaia", "seen"]
+    assert estimate_ages(table, carry=carry).gaia.tolist() == [gaia, pd.NA]
+    result = estimate_ages(Table.from_pandas(table), carry=carry)
+    assert [result[name].tolist() for name in carry] == [[gaia, None], [True, None]]
+    assert (result["seen"].dtype, result["liew"].unit, result["teff"].unit) == (bool, u.mAA, u.K)
+
+
 def test_an_empty_table_gives_the_same_columns(survey):
     assert list(estimate_ages(survey[:0]).columns) == list(estimate_ages(survey).columns)
 

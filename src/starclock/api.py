@@ -10,7 +10,7 @@ import pyarrow as pa
 lazy from astropy.table import Column, MaskedColumn
 
 from starclock.catalogues import cells
-from starclock.catalogues.parquet import describe, key_values
+from starclock.catalogues.parquet import for_astropy, for_pandas, key_values
 from starclock.catalogues.schema import LABEL
 from starclock.catalogues.sources.memory import MemorySource
 from starclock.config import Model, Options
@@ -98,6 +98,7 @@ def _like(model: Any, table: pa.Table, provenance: dict[str, Any]) -> Any:
     if isinstance(model, pa.RecordBatch):
         return pa.record_batch([column.combine_chunks() for column in table.columns], table.schema)
     if _is_instance(model, "pandas", "DataFrame"):
+        table = table.replace_schema_metadata(for_pandas(table.schema))
         frame = table.to_pandas(split_blocks=False)
         frame.attrs = metadata
         return frame
@@ -106,15 +107,15 @@ def _like(model: Any, table: pa.Table, provenance: dict[str, Any]) -> Any:
 
 
 def _astropy_column(field: pa.Field, column: pa.ChunkedArray) -> Any:
-    about = describe(field)
-    unit = about.get("unit", "").replace("1e-13m", "mAA") or None
-    details = {"name": field.name, "description": about.get("description"), "unit": unit}
+    details = for_astropy(field)
     if field.type == pa.string():
         values = np.array(column.fill_null(""), str)
     elif pa.types.is_list(field.type):
         values = cells.to_matrix(column)
-    else:
+    elif pa.types.is_floating(field.type):
         values = cells.to_floats(column)
+    else:
+        values = column.fill_null(pa.scalar(0).cast(field.type)).to_numpy()
     if not column.null_count:
         return Column(values, **details)
     mask = np.broadcast_to(cells.to_bool(column.is_null()), values.T.shape).T

@@ -7,9 +7,11 @@ import subprocess
 from html.parser import HTMLParser
 from pathlib import Path
 
+import astropy.units as u
 import duckdb
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from astropy.io import votable
@@ -72,6 +74,47 @@ def test_other_readers_see_the_ids_and_the_nulls(published):
     np.testing.assert_array_equal(np.ma.filled(table["log_age_p50"], np.nan), published.log_age_p50)
 
 
+@pytest.mark.parametrize("suffix", ["parquet", "fits", "ecsv"])
+def test_astropy_finds_the_units(suffix, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("in.csv").write_text(
+        "teff,liew,ra,dec,logg,feh,alpha_m,set\n5357,225,1,2,4.4,0,0,a\n4700,,1,2,2.7,0,0,b\n"
+    )
+    groups = f"--group-by set --groups-out groups.{suffix}"
+    assert main(f"ages in.csv -o ages.{suffix} {groups}".split()) == 0
+    assert main(f"masses in.csv -o masses.{suffix}".split()) == 0
+    ages, groups, masses = (Table.read(f"{name}.{suffix}") for name in ("ages", "groups", "masses"))
+    expected = {"teff": u.K, "liew": u.mAA, "liew_err": u.mAA, "ra": u.deg, "log_age_p50": None}
+    assert {name: ages[name].unit for name in expected} == expected
+    assert ages["age_myr"].unit == groups["age_myr_hi"].unit == u.Myr
+    assert masses["mass_mode"].unit == u.solMass
+    np.testing.assert_array_equal(np.ma.filled(ages["liew"], np.nan), [225, np.nan])
+    assert np.ma.is_masked(ages["liew"]) == (suffix != "parquet")
+
+
+NAMES = ["Hα", r"H\u03b1", "α", "v sin i", "rv", "RV", "a.b", 'a "b", c', "two\nlines\x01", " pad "]
+NAMES += ["x" * 99 + "a", "x" * 99 + "b", "o'" * 40]
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "fits", "ecsv", "csv"])
+def test_carried_columns_of_any_name(suffix, tmp_path):
+    columns = {name: [place + 0.5] * 2 for place, name in enumerate(NAMES)}
+    columns["gaia"] = [int(GAIA_ID) + 1, None]
+    source, out = tmp_path / "in.parquet", tmp_path / f"out.{suffix}"
+    pq.write_table(pa.table({"teff": [5000] * 2, "liew": [99] * 2} | columns), source)
+    assert main(["ages", str(source), "-o", str(out), *(f"--carry={n}" for n in columns)]) == 0
+    table = Table.read(out)
+    names = table.colnames[-len(columns) : -1]
+    assert [table[name][0] for name in names] == [columns[name][0] for name in NAMES]
+    assert names[3:8] == NAMES[3:8]
+    if suffix == "parquet":
+        assert names == NAMES
+        assert pd.read_parquet(out).gaia.tolist() == [int(GAIA_ID) + 1, pd.NA]
+        assert duckdb.sql(f"""select "Hα" from '{out}'""").fetchall() == [(0.5,)] * 2
+    else:
+        assert table["gaia"].tolist() == columns["gaia"]
+
+
 def test_stilts_opens_the_exports(published):
     for suffix in ("fits", "ecsv", "csv"):
         main(["ages", "in.csv", "-o", f"stars.{suffix}"])
@@ -107,6 +150,8 @@ def test_exports_and_the_report_in_a_browser(run, published, tmp_path):
     )
     assert list(Table.read("results/s/ages.ecsv")["id"][:4]) == HOSTILE
     assert list(pd.read_csv("results/s/groups.csv").group) == [HOSTILE[0], "'=1+1", *HOSTILE[2:]]
+    for path in ("ages/part-00001.parquet", "groups.parquet", "groups.ecsv", "ages.fits"):
+        assert Table.read(f"results/s/{path}")["age_myr"].unit == u.Myr
     assert Table.read("results/s/groups.fits")["posterior"].shape == (4, 820)
 
     quiet = ["quic", "gpu", "background-networking", "component-update", "sync"]

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 from collections.abc import Callable, Iterable
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 from typing import IO, Any
 
@@ -12,11 +12,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-import yaml
 lazy from astropy.io import fits
 
 from starclock.catalogues import cells
-from starclock.catalogues.parquet import describe, is_text, key_values, read_parquet, write_parquet
+from starclock.catalogues.parquet import (
+    astropy_header,
+    describe,
+    escaped,
+    is_text,
+    key_values,
+    read_parquet,
+    write_parquet,
+)
 from starclock.errors import StarclockError
 from starclock.support.files import atomic, scratch_folder
 from starclock.support.threads import map_in_threads
@@ -26,8 +33,9 @@ _FITS_BLOCK, _FITS_NULL = 2880, -(2**63)
 _FITS_TYPES = frozendict(
     bool=("L", "S1"), int64=("K", ">i8"), float=("E", ">f4"), double=("D", ">f8")
 )
-_ECSV_TYPES = {"bool": "bool", "int64": "int64", "float": "float32", "double": "float64"}
 _FITS_UNITS = {"1e-13m": "10**-13 m"}
+_FITS_NAME_LETTERS, _NOT_IN_FITS = 68, r"[^ -~]"
+_NOT_IN_A_LINE = r"[\x00-\x1f\x85\u2028\u2029]"
 
 
 def check_suffix(path: Path, *, with_arrays: bool = False) -> None:
@@ -60,9 +68,29 @@ def _without_arrays(table: pa.Table) -> pa.Table:
     return table.drop_columns([f.name for f in table.schema if pa.types.is_list(f.type)])
 
 
+def _respelled(names: list[str], unfit: str, letters: int | None = None) -> list[str]:
+    """Distinct names that a format can hold. One that it can hold already stays as it is."""
+
+    def fit(name: str, suffix: str = "") -> str:
+        name = escaped(name.strip(), unfit)
+        if letters:  # FITS: astropy warns of a leading backslash, and an apostrophe counts twice
+            name = ("_" * name.startswith("\\") + name)[:letters]
+            while len(name + suffix) + name.count("'") > letters:
+                name = name[:-1]
+        return name.strip() + suffix
+
+    spelled = list(names)
+    for place, name in enumerate(names):
+        if fit(name) != name:
+            options = (fit(name, f"_{number}" * (number > 1)) for number in count(1))
+            spelled[place] = next(option for option in options if option not in spelled)
+    return spelled
+
+
 def _write_csv(file: IO[bytes], tables: Iterable[pa.Table], _: dict[str, str]) -> None:
     def names(schema: pa.Schema) -> str:
-        return _line(as_spreadsheet_text(pa.array(schema.names)).to_pylist())
+        spelled = pa.array(_respelled(schema.names, _NOT_IN_A_LINE))
+        return _line(as_spreadsheet_text(spelled).to_pylist())
 
     def spell(field: pa.Field, column: pa.ChunkedArray) -> pa.Array:
         return as_spreadsheet_text(cells.plain(column)) if is_text(field) else column
@@ -72,14 +100,9 @@ def _write_csv(file: IO[bytes], tables: Iterable[pa.Table], _: dict[str, str]) -
 
 def _write_ecsv(file: IO[bytes], tables: Iterable[pa.Table], provenance: dict[str, str]) -> None:
     def header(schema: pa.Schema) -> str:
-        datatype = [
-            {"name": f.name, "datatype": _ECSV_TYPES.get(str(f.type), "string"), **describe(f)}
-            for f in schema
-        ]
-        for column in datatype:
-            if "ucd" in column:
-                column["meta"] = {"ucd": column.pop("ucd")}
-        about = yaml.safe_dump({"delimiter": ",", "datatype": datatype, "meta": provenance})
+        names = _respelled(schema.names, _NOT_IN_A_LINE)
+        schema = pa.schema(map(pa.Field.with_name, schema, names))
+        about = astropy_header(schema, delimiter=",", meta=provenance)
         lines = ["%ECSV 1.0", "---", *about.splitlines()]
         return "".join(f"# {line}\n" for line in lines) + _line(schema.names)
 
@@ -122,9 +145,11 @@ def _write_fits(file: IO[bytes], tables: Iterable[pa.Table], provenance: dict[st
     with scratch_folder(Path(file.name).parent) as folder:
         staged = Path(folder, "rows.parquet")
         rows = write_parquet(staged, tables, {})
-        widths: dict[str, int] = {}
+        widths, with_nulls = dict[str, int](), set[str]()
         for table in read_parquet(staged):
             for field in table.schema:
+                if table[field.name].null_count:
+                    with_nulls.add(field.name)
                 if is_text(field) or pa.types.is_list(field.type):
                     column = table[field.name]
                     values = _ascii(column) if is_text(field) else column
@@ -133,21 +158,26 @@ def _write_fits(file: IO[bytes], tables: Iterable[pa.Table], provenance: dict[st
                     widths[field.name] = max(widths.get(field.name, 1), pc.max(sizes).as_py() or 1)
 
         layout = {f.name: _fits_type(f, widths.get(f.name, 1)) for f in table.schema}
-        units = {field.name: describe(field).get("unit", "") for field in table.schema}
-        columns = [fits.Column(n, layout[n][0], _FITS_UNITS.get(u, u)) for n, u in units.items()]
-        header = fits.BinTableHDU.from_columns(columns).header
-        header["NAXIS2"] = rows
-        for number, field in enumerate(table.schema, 1):
+        dtype = np.dtype([(name, kind) for name, (_, kind) in layout.items()])
+        header = fits.BinTableHDU().header
+        header.update(NAXIS1=dtype.itemsize, NAXIS2=rows, TFIELDS=len(layout))
+        names = _respelled(table.column_names, _NOT_IN_FITS, _FITS_NAME_LETTERS)
+        for number, (field, name) in enumerate(zip(table.schema, names, strict=True), 1):
             about = describe(field)
-            if field.type == pa.int64() and not field.metadata:
+            cards = {
+                "TTYPE": name,
+                "TFORM": layout[field.name][0],
+                "TUNIT": _FITS_UNITS.get(unit := about.get("unit", ""), unit),
+                "TUCD": about.get("ucd"),
+                "TCOMM": about.get("description", field.name * (name != field.name)),
+            }
+            header.update({f"{k}{number}": escaped(v, _NOT_IN_FITS) for k, v in cards.items() if v})
+            if field.type == pa.int64() and field.name in with_nulls:
                 header[f"TNULL{number}"] = _FITS_NULL
-            header[f"TUCD{number}"] = about.get("ucd", "")
-            header[f"TCOMM{number}"] = about.get("description", "")
         for key, value in provenance.items():
             header.add_history(f"{key} = {json.dumps(value)[1:-1]}")
         file.write((fits.PrimaryHDU().header.tostring() + header.tostring()).encode())
 
-        dtype = np.dtype([(name, kind) for name, (_, kind) in layout.items()])
         for table in read_parquet(staged):
             block = np.empty(len(table), dtype)
             for field in table.schema:
@@ -171,7 +201,8 @@ def _fits_values(field: pa.Field, column: pa.ChunkedArray, dtype: np.dtype) -> n
     if pa.types.is_list(field.type):
         return cells.to_matrix(column, dtype.shape[0])
     if field.type == pa.bool_():
-        return np.where(cells.to_bool(column), b"T", b"F")
+        letters = np.where(cells.to_bool(column), b"T", b"F")
+        return np.where(cells.to_bool(column.is_null()), b"", letters)
     return cells.to_floats(column.fill_null(_FITS_NULL) if field.type == pa.int64() else column)
 
 

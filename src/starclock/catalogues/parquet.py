@@ -1,6 +1,7 @@
 """Writing starclock's own Parquet files, and reading them back."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
@@ -11,6 +12,7 @@ from xml.etree import ElementTree
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+import yaml
 
 from starclock.catalogues.schema import FORMAT_VERSION, LABEL
 from starclock.catalogues.sources.base import BATCH_ROWS
@@ -26,11 +28,47 @@ _WRITING = frozendict(
 _NAMESPACE = "http://www.ivoa.net/xml/VOTable/v1.3"
 _VOTABLE = "IVOA.VOTable-Parquet.content"
 _VOTABLE_TYPES = {"bool": "boolean", "int64": "long", "float": "float", "double": "double"}
+_ASTROPY_TYPES = {"bool": "bool", "int64": "int64", "float": "float32", "double": "float64"}
+_NOT_IN_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
 
 
 def describe(field: pa.Field) -> dict[str, str]:
     """The description, unit and UCD of an output column, where it has them."""
     return {key.decode(): value.decode() for key, value in (field.metadata or {}).items() if value}
+
+
+def for_astropy(field: pa.Field) -> dict[str, Any]:
+    """The attributes of an output column, as astropy's `Column` takes them."""
+    about: dict[str, Any] = {"name": field.name, **describe(field)}
+    if about.get("unit") == "1e-13m":
+        about["unit"] = "mAA"
+    if "ucd" in about:
+        about["meta"] = {"ucd": about.pop("ucd")}
+    return about
+
+
+def astropy_header(schema: pa.Schema, **more: Any) -> str:
+    """The YAML in which astropy looks for units, in ECSV and in Parquet."""
+    types = (_ASTROPY_TYPES.get(str(getattr(f.type, "value_type", f.type))) for f in schema)
+    columns = [
+        for_astropy(field) | {"datatype": kind or "string"}
+        for field, kind in zip(schema, types, strict=True)
+    ]
+    dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+    return str(yaml.dump({"datatype": columns, **more}, Dumper=dumper))
+
+
+def for_pandas(schema: pa.Schema) -> dict[str, str]:
+    """Metadata that keeps carried integers exact; pandas makes floats of those that have a null."""
+    names = [f.name for f in schema if f.type == pa.int64() and "description" not in describe(f)]
+    kind = {"pandas_type": "int64", "numpy_type": "Int64", "metadata": None}
+    columns = [{"name": name, "field_name": name, **kind} for name in names]
+    return {"pandas": json.dumps({"index_columns": [], "columns": columns})} if names else {}
+
+
+def escaped(text: str, unfit: str) -> str:
+    """`text`, with a Python escape for each character that matches the pattern `unfit`."""
+    return re.sub(unfit, lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def is_text(field: pa.Field) -> bool:
@@ -78,9 +116,10 @@ def write_parquet(
             for name in widths:
                 widths[name] = max(widths[name], _longest(table[name]))
         # Without these lengths, astropy's reader fails on text columns that have nulls.
-        lengths = {f"table::len::{name}": str(width) for name, width in widths.items()}
+        readers = {f"table::len::{name}": str(width) for name, width in widths.items()}
+        readers |= {"table_meta_yaml": astropy_header(schema), **for_pandas(schema)}
         ivoa = {"IVOA.VOTable-Parquet.version": "1.0", _VOTABLE: _votable(schema)}
-        writer.add_key_value_metadata(key_values(provenance) | footer() | lengths | ivoa)
+        writer.add_key_value_metadata(key_values(provenance) | footer() | readers | ivoa)
     return rows
 
 
@@ -148,7 +187,8 @@ def _votable(schema: pa.Schema) -> str:
             element = "float" if pa.types.is_list(field.type) else "unicodeChar"
             kind = {"datatype": element, "arraysize": "*"}
         description = about.pop("description", None)
-        node = ElementTree.SubElement(table, "FIELD", {"name": field.name, **kind, **about})
+        name = escaped(field.name, _NOT_IN_XML)
+        node = ElementTree.SubElement(table, "FIELD", {"name": name, **kind, **about})
         if description:
             ElementTree.SubElement(node, "DESCRIPTION").text = description
     return ElementTree.tostring(root, "unicode")
