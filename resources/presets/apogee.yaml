@@ -1,5 +1,5 @@
 # APOGEE DR17 allStar, for the mass clock; the spectra do not cover lithium. [C/N] is C_FE - N_FE,
-# and each error is found beside its value, as in TEFF_ERR.
+# and each error is found beside its value, as in TEFF_ERR and C_FE_ERR.
 columns:
   id: [APOGEE_ID]
   teff: [TEFF]
@@ -11,4 +11,6 @@ columns:
   ra: [RA]
   dec: [DEC]
 null_values: [-9999, -9999.99]
-quality: [ASPCAPFLAG & 8388608 == 0] # bit 23, STAR_BAD
+quality:
+  - ASPCAPFLAG & 8388608 == 0 # bit 23, STAR_BAD
+  - EXTRATARG & 16 == 0 # bit 4, DUPLICATE: the star has another row in allStar

@@ -1,4 +1,4 @@
-"""Presets, joins, repeats, filters and scales. The WEAVE, 4MOST and GALAH tables are simulated."""
+"""Presets, joins, repeats, filters and scales. Tables not from `data` are simulated."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ import pytest
 from astropy.io import fits
 from astropy.table import Table
 
-from starclock import StarclockError, estimate_ages
+from starclock import StarclockError, estimate_ages, estimate_masses
 from starclock.catalogues.colours import teff_from
 from starclock.catalogues.presets import bundled_presets, load_preset
 from starclock.catalogues.settings import Preset
@@ -106,14 +106,104 @@ def test_a_filled_in_4most_template_with_a_join(survey):
     [
         ("galah-dr3", ["teff_DR3", "e_teff_DR3", "EW", "e_EW_low", "e_EW_upp", "flag_ALi"]),
         ("galah-dr4", ["teff", "e_teff", "ew_li", "e_ew_li_low", "e_ew_li_upp", "flag_a_li"]),
+        ("galah-dr4", ["teff", "e_teff", "EW", "e_EW_low", "e_EW_upp", "flag_ALi"]),
     ],
 )
-def test_galah(preset, names):
-    table = pd.DataFrame([[5500, 80, -5, 4, 8, flag] for flag in (0, 1, 4)], columns=names)
+def test_galah(preset, names, caplog):
+    table = pd.DataFrame([[5500, 80, -5, 4, 8, flag] for flag in (0, 1, 3, 4, 9)], columns=names)
     ages = estimate_ages(table.assign(sobject_id=131116000501002), preset=preset)
-    assert list(ages.status) == ["ok", "ok", "bad_quality"]
+    assert list(ages.status) == ["ok"] * 3 + ["bad_quality"] * 2
     assert list(ages.loc[1, ["id", *MEASURED]]) == ["131116000501002", -5, 6, False]
-    assert "teff_err" not in ages
+    assert {"teff_err", "liew_blended"}.isdisjoint(ages)
+    assert "has no column" not in caplog.text
+
+
+GIANT = {"TEFF": 4700, "LOGG": 2.7, "FE_H": -0.1, "ALPHA_M": 0.04, "ASPCAPFLAG": 0}
+
+
+def test_apogee_gives_c_n_the_errors_of_carbon_and_nitrogen():
+    errors = {"C_FE_ERR": [0.09, 0.003, -9999.99, -999], "N_FE_ERR": [0.12, 0.004, 0.1, 0.1]}
+    found = estimate_masses(pd.DataFrame(GIANT | errors).assign(C_FE=0, N_FE=0.25), preset="apogee")
+    plain = pd.DataFrame(GIANT | {"c_n": -0.25, "e_c_n": [0.15, 0.005, None, None]})
+    assert list(found.mass_p84) == list(estimate_masses(plain, preset="apogee").mass_p84)
+    widths = found.mass_p84 - found.mass_p16
+    assert widths[0] > 1.1 * widths[1]
+    assert "e_c_fe" not in found
+
+
+def test_apogee_dates_no_star_twice(data):
+    table = Table.read(data / "catalogues/apogee_sgr.fits")
+    found = estimate_masses(table, preset="apogee")
+    assert list(found["status"] == "bad_quality") == [bits >= 16 for bits in table["EXTRATARG"]]
+    kept = found["id"][found["status"] != "bad_quality"]
+    assert len(set(kept)) == len(kept) == 313
+
+
+@pytest.mark.parametrize(
+    ("column", "good", "bad"),
+    [
+        ("SNR", [5, 80, None], [4.9]),
+        (
+            "TECH",
+            ["11100-12-01-00-A", "14300A|14301A", None],
+            ["11020-10-01-00-B|10106-14-00-00-A"],
+        ),
+        ("PECULI", ["25000-14-00-00-A", "1011A|1013A", "2010A", "20200-1", " "], ["1013A|2020B"]),
+        ("PECULI", [None], ["20020-14-00-01-C"]),
+    ],
+)
+def test_ges_cuts_bad_spectra_but_not_young_stars(column, good, bad):
+    table = pd.DataFrame({"TEFF": 4500, "EWC_LI": 450, column: good + bad})
+    assert list(estimate_ages(table, preset="ges").status) == ["ok"] * len(good) + ["bad_quality"]
+
+
+def test_ges_database_names():
+    table = pd.DataFrame({"teff": 5000, "EWLi": [100, 20], "EWLiErr": 4, "limEWLi": [0, 1]})
+    table = table.assign(EWcLi=[90, -9.999995e8], EWcLiErr=3, EWcLiLim=[0, -9999])
+    assert estimate_ages(table, preset="ges")[MEASURED].to_numpy().tolist() == [
+        [90, 3, False],
+        [20, 4, True],
+    ]
+
+
+@pytest.mark.parametrize("name", ["Gaia-ESO_7_clusters.fits", "ngc2547_vizier.tsv"])
+def test_ges_alone_reads_randich_2018(data, name):
+    path = data / f"catalogues/Randich_2018_{name}"
+    assert main(["ages", str(path), "-o", "out.parquet", "--preset=ges", "--carry=e_EWLi"]) == 0
+    ages = pd.read_parquet("out.parquet").drop_duplicates("id").set_index("id")
+    star = ages.loc["08080817-4913590", ["ra", "dec", "feh", "p_member", "liew", "liew_is_limit"]]
+    assert list(star) == pytest.approx([122.03404, -49.23306, 0.156, 0.768, 23.9, True], abs=1e-4)
+    given = ages[ages.e_EWLi > 0]
+    assert len(given) > 20
+    assert list(given.liew_err) == list(given.e_EWLi)
+
+
+def test_a_blended_width_is_marked_and_logged_once(caplog, monkeypatch):
+    monkeypatch.setattr("starclock.catalogues.sources.base.BATCH_ROWS", 1)
+    table = pd.DataFrame({"TEFF": 5500, "EWC_LI": [100, None, None, None]})
+    table["EW_LI"] = [107, 107, 50, None]
+    assert not estimate_ages(table[:1], preset="ges").liew_blended.any()
+    assert "deblended" not in caplog.text
+    assert list(estimate_ages(table, preset="ges").liew_blended) == [False, True, True, False]
+    assert caplog.text.count("deblended") == 1
+
+
+@pytest.mark.parametrize(
+    ("test", "kept"),
+    [
+        ("flags has A", [0, 1]),
+        ("not flags has B C", [0, 2, 3]),
+        ("flags has A?", [2]),
+        ("flags has . +", []),
+        ("not snr < 10", [1, 2, 3]),
+        ("sn or snr >= 10", [1, 3]),
+        ("snr has 10", [1]),
+    ],
+)
+def test_tests_of_flags_blanks_and_other_names(test, kept):
+    table = pd.DataFrame({"flags": ["A", "B, A", "AB", None], "snr": [5, 10, None, 100]})
+    ages = estimate_ages(table.assign(teff=5000, liew=100), keep=[test])
+    assert list(np.flatnonzero(ages.status == "ok")) == kept
 
 
 def test_filters_and_carried_columns():
@@ -144,7 +234,8 @@ def test_the_iron_blend_is_taken_off_once():
     table = pd.DataFrame(
         {"TEFF": [5500, 5500, 3800], "EWC_LI": [100, None, None], "EW_LI": [107, 107, 400]}
     )
-    assert list(estimate_ages(table, preset="ges", fe_blend=7.5).liew) == [100, 99.5, 400]
+    ages = estimate_ages(table, preset="ges", fe_blend=7.5)
+    assert (list(ages.liew), list(ages.liew_blended)) == ([100, 99.5, 400], [False, False, True])
     with pytest.raises(StarclockError, match="already deblended"):
         estimate_ages(table.drop(columns="EW_LI"), preset="ges", fe_blend=7.5)
 

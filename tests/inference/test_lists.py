@@ -146,11 +146,12 @@ def test_members_inherit_their_groups_age():
         np.testing.assert_array_equal(stars[f"group_{name}"], expected)
 
 
-@pytest.mark.parametrize("membership", [[], ["--column=p_member=MembPA"]])
+@pytest.mark.parametrize("membership", [False, True])
 def test_gaia_eso_fields(data, tmp_path, membership):
     path, out = data / "catalogues/Randich_2018_Gaia-ESO_7_clusters.fits", tmp_path / "g.parquet"
-    words = ["--preset=ges", "--column=liew=EWLi", "--group-by=Cluster", f"--groups-out={out}"]
-    assert main(["ages", str(path), "-o", str(tmp_path / "a.parquet"), *words, *membership]) == 0
+    words = ["--preset=ges", "--group-by=Cluster", f"--groups-out={out}"]
+    words += [] if membership else ["--column=p_member="]
+    assert main(["ages", str(path), "-o", str(tmp_path / "a.parquet"), *words]) == 0
     groups = pd.read_parquet(out)
     known = pd.read_csv(data / "lithium/stars.csv").replace("NGC 2451A", "NGC 2451")
     truth = groups.group.map(known.groupby(known.group.str.replace(" ", "")).age_myr.median())

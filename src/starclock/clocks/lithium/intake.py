@@ -2,6 +2,7 @@
 
 __lazy_modules__ = ["numpy", "starclock.clocks.lithium.gravity"]
 
+import logging
 from dataclasses import astuple
 from typing import Any
 
@@ -14,6 +15,8 @@ from starclock.clocks.lithium.settings import LIEW_RANGE, WidthQuirks, WidthSett
 from starclock.errors import StarclockError
 from starclock.support.declarations import Column, Field, Status, field_named, flag
 from starclock.support.intake import Arrays, ColumnSet, Inputs, Intake, Measurement, Sample, Values
+
+log = logging.getLogger("starclock")
 
 MAX_LIEW_ERR, MAX_TEFF_ERR = 300.0, 1000.0
 _LIKELY = r"^(ewc?_?\(?li|li_?ew|w_?670[78]|eqw_?li)"
@@ -70,6 +73,7 @@ class LithiumIntake(Intake):
     reading, quirks = WidthSettings, WidthQuirks
     measurement: Measurement
     teff_range = lithium.TEFF_RANGE
+    _has_warned = False
     fields: tuple[Field, ...] = (
         field_named("teff", required=True, derived_from=("colour",)),
         *(field_named(name, kept="if_given") for name in ("teff_err", "logg", "feh", "p_member")),
@@ -92,7 +96,8 @@ class LithiumIntake(Intake):
         from_colour = flag("teff_from_colour", "The temperature comes from a colour.")
         is_limit = flag("liew_is_limit", "The equivalent width is taken as an upper limit.")
         assumed = flag("error_assumed", "The table gave no error, so one was assumed.")
-        return teff, teff_err, from_colour, *others, LIEW.column, error, is_limit, assumed
+        blended = flag("liew_blended", "It may still include the Fe I 6707.4 blend.")
+        return teff, teff_err, from_colour, *others, LIEW.column, error, is_limit, assumed, blended
 
     @property
     def statuses(self) -> dict[str, Status]:
@@ -103,8 +108,20 @@ class LithiumIntake(Intake):
         liew, error, limit_flag = (stars[name] for name in self.measurement.names)
         measured = ~np.isnan(liew)
         is_limit = stars["liew_is_limit"] = measured & (limit_flag == 1)
+        blended = measured & ~stars["liew_corrected"]
         if blend := self.settings.fe_blend:
-            liew -= blend * ((teff > 4000) & ~is_limit & ~stars["liew_corrected"])
+            is_deblended_here = blended & (teff > 4000) & ~is_limit
+            liew -= blend * is_deblended_here
+            blended &= ~is_deblended_here
+        # Only where a survey has both kinds of width is one known to be second best.
+        if len({columns.deblended for columns in self.preset.measurements}) > 1:
+            stars["liew_blended"] = blended
+            if blended.any() and not (blend or self._has_warned):
+                self._has_warned = True
+                log.warning(
+                    "some widths are not known to be deblended, and liew_blended marks them; "
+                    "if they include Fe I 6707.4, set fe_blend (--fe-blend 7.5)"
+                )
         assumed = stars["error_assumed"] = measured & np.isnan(error)
         share = self.settings.assumed_error_fraction * np.abs(liew[assumed])
         error[assumed] = np.maximum(self.settings.assumed_error, share)

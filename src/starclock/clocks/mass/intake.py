@@ -17,16 +17,17 @@ _RATIOS = ("c_fe", "n_fe")
 
 
 class MassIntake(Intake):
-    """`c_n` is worked out from `c_fe` and `n_fe` if the table lacks it."""
+    """`c_n` and its error are worked out from `c_fe` and `n_fe` if the table lacks it."""
 
     def __init__(self, inputs: Inputs = Inputs(), settings: Any = None, preset: Any = None) -> None:
         super().__init__(inputs, settings, preset)
-        helpers = (*OBSERVED, *(_RATIOS if "c_n" in inputs.names else ()))
-        fields = [field_named(name, kept="until_dated") for name in helpers]
+        ratios = _RATIOS if "c_n" in inputs.names else ()
+        fields = [field_named(name, kept="until_dated") for name in (*OBSERVED, *ratios)]
         fields += [field_named(name, kept="until_dated", possible=(-1, 1.5)) for name in ALPHAS]
         for name in inputs.names:
             parts = _RATIOS if name == "c_n" else ()
             fields.append(field_named(name, required=name in inputs.required, derived_from=parts))
+        fields += [Field(f"e_{n}", kept="never", error_of=n) for n in ratios]
         fields += [Field(f"e_{n}", kept="until_dated", error_of=n) for n in inputs.names]
         self.fields = tuple({field.name: field for field in fields}.values())
 
@@ -46,4 +47,7 @@ class MassIntake(Intake):
             stars[name][stars[name] <= (0 if name.casefold() == "teff" else -999)] = np.nan
         if "c_n" not in stars:
             stars["c_n"] = stars["c_fe"] - stars["n_fe"]
+            given, parts = stars["e_c_n"], np.array([stars[f"e_{n}"] for n in _RATIOS])
+            derived = np.hypot(*np.where(parts >= 0, parts, np.nan))
+            stars["e_c_n"] = np.where(given >= 0, given, derived)
         return {"missing_feature": np.any(list(super().screen(stars).values()), axis=0)}
