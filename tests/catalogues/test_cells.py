@@ -162,3 +162,14 @@ def test_join_keys(caplog):
     Path("other.csv").write_text("id,logg\n13,2\n")
     assert set(read(stars, join=join).status) == {"ok"}
     assert "no key of the joined table other.csv" in caplog.text
+
+
+def test_a_preset_yields_to_the_files_unit_and_cuts_no_null_marker():
+    columns = {"TEFF": [5000] * 2, "EW_LI": [20.0] * 2, "SNR": [-9999, 3]}
+    stars = read(Table(columns, units={"EW_LI": "pm"}), preset="ges")
+    assert (list(stars.liew), list(stars.status)) == ([200, 200], ["ok", "bad_quality"])
+
+
+def test_carried_names_never_collide():
+    given = {"teff": 5000, "liew": 200, "kind": ["a"], "input_kind": ["b"]}
+    assert list(read(given, carry=["kind", "input_kind"]).iloc[0, -2:]) == ["a", "b"]

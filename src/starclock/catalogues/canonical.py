@@ -53,7 +53,7 @@ class Converter:
                 unmatched |= np.isnan(stars[name]) & _marked(raw, UNMATCHED + column)
         faults = {"malformed_row": malformed, "unmatched": unmatched}
         for status, tests in self._mapping.tests.items():
-            faults[status] = ~np.all([test.passes(raw) for test in tests], axis=0)
+            faults[status] = ~np.all([test.passes(raw, self._markers) for test in tests], axis=0)
 
         columns = {n: _to_arrow(stars[n]) for n, *_ in self._intake.columns if n in stars}
         for field in self._fields:
@@ -66,7 +66,9 @@ class Converter:
         taken = {*self._schema.names, *columns}
         for name, column in self._mapping.carried.items():
             values = cells.as_kind(cells.plain(raw[column]), layout.carried[name])
-            columns[f"input_{name}" if name.casefold() in taken else name] = values
+            while name.casefold() in taken or name in columns:
+                name = f"input_{name}"
+            columns[name] = values
         return assemble(self._schema, columns)
 
     def score(self, joined: pa.Table) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Numbers, flags and names from columns of whatever type a file gave them."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -88,6 +90,12 @@ def _spelled(text: pa.Array, thousands: bool) -> tuple[np.ndarray, np.ndarray]:
 
 def _finite(values: np.ndarray) -> np.ndarray:
     return np.where(np.isinf(values), np.nan, values)
+
+
+def clear(values: np.ndarray, markers: Iterable[float]) -> None:
+    """Put NaN in place of the numbers that stand for a missing value."""
+    for marker in markers:
+        values[np.abs(values - marker) <= 1e-6 * abs(marker)] = np.nan
 
 
 def yes_or_no(array: pa.Array) -> np.ndarray:

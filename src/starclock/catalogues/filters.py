@@ -53,11 +53,11 @@ class Test(NamedTuple):
             raise StarclockError(f"the test {text!r} needs a number after {sign}")
         return cls(column, sign, value.strip("'\""))
 
-    def passes(self, raw: pa.Table) -> np.ndarray:
+    def passes(self, raw: pa.Table, null_values: tuple[float, ...] = ()) -> np.ndarray:
         """Where the test holds. A blank cell passes only `!=`, and `not` before any other."""
-        return self._holds(cells.plain(raw[self.column])) ^ self.is_negated
+        return self._holds(cells.plain(raw[self.column]), null_values) ^ self.is_negated
 
-    def _holds(self, column: pa.Array) -> np.ndarray:
+    def _holds(self, column: pa.Array, null_values: tuple[float, ...]) -> np.ndarray:
         if self.sign == "has":
             pattern = _flag_pattern(str(self.value).split())
             return cells.to_bool(pc.match_substring_regex(cells.names(column), pattern))
@@ -65,6 +65,7 @@ class Test(NamedTuple):
             same = cells.to_bool(pc.equal(cells.names(column), self.value))
             return ~same if self.sign == "!=" else same
         values = cells.numbers(column)
+        cells.clear(values, {*null_values} - {self.value})
         if pa.types.is_string(column.type) and np.isnan(values).any():
             for word, number in (("true", 1), ("false", 0)):
                 values[cells.to_bool(pc.equal(pc.ascii_lower(column), word))] = number

@@ -97,17 +97,17 @@ class Mapping:
                 self.sizes[column] = size_in(declared_unit(column, units), own)
 
         quality = [Test.parse(text) for text in request.preset.quality]
-        self.untested = [t.column for t in quality if not find_column([t.column], units)]
+        self.untested = [t.column for t in quality if not find_column(t.columns, units)]
         """The preset's quality flags that the table lacks."""
         by_status = {
             "filtered": list(map(Test.parse, request.settings.keep)),
             "bad_quality": [test for test in quality if test.column not in self.untested],
         }
         self.tests = {
-            status: [test._replace(column=self._spell(test.column, "keep")) for test in tests]
+            status: [t._replace(column=self._spell(t.columns, "keep")) for t in tests]
             for status, tests in by_status.items()
         }
-        self.carried = {name: self._spell(name, "carry") for name in request.settings.carry}
+        self.carried = {name: self._spell([name], "carry") for name in request.settings.carry}
 
     @property
     def columns(self) -> list[str]:
@@ -190,10 +190,10 @@ class Mapping:
         used = self.columns
         return [c for c in self._columns if re.fullmatch(pattern, name_key(c)) and c not in used]
 
-    def _spell(self, name: str, key: str) -> str:
-        if found := find_column([name], self._columns):
+    def _spell(self, names: list[str], key: str) -> str:
+        if found := find_column(names, self._columns):
             return found
-        raise StarclockError(f"no column {name}, which is named under {key}")
+        raise StarclockError(f"no column {names[0]}, which is named under {key}")
 
 
 def declared_unit(column: str, units: dict[str, str]) -> str:

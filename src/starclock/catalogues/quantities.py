@@ -103,8 +103,7 @@ class Quantities:
         if not column or column not in raw.column_names:
             return [np.full(len(raw), np.nan), None]
         values, errors = cells.with_errors(cells.plain(raw[column]), thousands)
-        for marker in self._request.null_values:
-            values[np.abs(values - marker) <= 1e-6 * abs(marker)] = np.nan
+        cells.clear(values, self._request.null_values)
         if (size := self._mapping.sizes.get(column) or 1) != 1:
             return [values * size, None if errors is None else errors * size]
         return [values, errors]

@@ -73,8 +73,8 @@ class Reader:
         inputs, fields = self.request.intake.inputs, self.request.fields
         absent = (name for name in inputs.names if name not in self.mapping.fields)
         unused = (name for name in absent if not fields[name].derived_from)
-        for name in (*unused, *self.mapping.untested):
-            log.warning("%s has no column %s, so that is not used", self._where, name)
+        if names := ", ".join([*unused, *self.mapping.untested]):
+            log.warning("%s has no column %s, so that is not used", self._where, names)
         for name in self._unread_flags:
             log.warning("%s: %s is not read as limits, as it is not yes or no", self._where, name)
         sample, column = self._sample, self.mapping.fields.get("id")

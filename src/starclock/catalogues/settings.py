@@ -30,7 +30,7 @@ class ReadSettings(Settings):
     )
     encoding: str = setting("utf-8", "That of a text file, such as `cp1252` or `utf-16`.")
     join: tuple[Join, ...] = setting((), "Tables to join on a key.")
-    keep: tuple[str, ...] = setting((), "Tests to pass, such as `SNR > 20` or `FIELD == Cha_I`.")
+    keep: tuple[str, ...] = setting((), "Tests to pass, such as `SNR > 20` or `not FLAGS has A B`.")
     carry: tuple[str, ...] = setting((), "Columns to copy to the output.")
     null_values: tuple[float, ...] = setting((), "Numbers that stand for a missing value.")
     colour: Literal["bp_rp", "g_rp", "b_v", "v_ks"] | None = setting(

@@ -82,13 +82,13 @@ def _guess(request: Request, units: dict[str, str]) -> dict[str, str]:
 
 
 def _recognise(units: dict[str, str]) -> str | None:
-    """The preset whose id, temperature, quality flags and one more sign are among these columns."""
+    """The preset whose id, temperature and one more sign are among these columns."""
     for name in bundled_presets():
         _, preset, intake, *_ = _request({"preset": name})
-        flags = [(Test.parse(test).column,) for test in preset.quality]
+        flags = [name for test in preset.quality for name in Test.parse(test).columns]
         sets = intake.measurement.sets if intake.measurement else ()
         signs = [*(each.value for each in sets), *preset.columns.get("gamma", ())]
-        needed = [preset.columns.get("id", ()), preset.columns.get("teff", ()), *flags]
-        if all(find_column(names, units) for names in [*needed, *([signs] if signs else [])]):
+        needed = [preset.columns.get("id", ()), preset.columns.get("teff", ()), signs or flags]
+        if all(find_column(names, units) for names in needed):
             return name
     return None

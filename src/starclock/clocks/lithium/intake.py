@@ -86,8 +86,8 @@ class LithiumIntake(Intake):
         extras = {n: own.get(n, field_named(n))._replace(kept="always") for n in inputs.names}
         self.fields = tuple((own | extras).values())
         sets = tuple(ColumnSet(*astuple(columns)) for columns in self.preset.measurements)
-        unit = self.settings.liew_unit or self.preset.liew_unit
-        self.measurement = Measurement(LIEW, _MILLIANGSTROMS, "mA", unit, sets)
+        units = self.preset.liew_unit or "mA", self.settings.liew_unit
+        self.measurement = Measurement(LIEW, _MILLIANGSTROMS, *units, sets)
 
     @property
     def columns(self) -> tuple[Column, ...]:

@@ -56,7 +56,7 @@ class WidthQuirks(Settings):
         "Sets of `liew`, `liew_err`, `liew_err_upper`, `liew_is_limit` and `deblended`. "
         "In each row, the first with a value wins.",
     )
-    liew_unit: LiewUnit | None = setting(None, "Unit of the equivalent widths.")
+    liew_unit: LiewUnit | None = setting(None, "Unit of widths whose file declares none.")
     pseudo_continuum: PseudoContinuum | None = setting(
         None, "Below both `teff_below` and `liew_below`, a measurement is taken as an upper limit."
     )
