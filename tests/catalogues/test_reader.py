@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from starclock import (
     StarclockError,
 )
-from starclock.catalogues.sources import memory, text
+from starclock.catalogues.sources import text
 from starclock.catalogues.sources.memory import MemorySource
 
 CLEAN = "id,teff,liew,liew_err\n00123,5357,225.5,7.25\nb,4200,-12,10\nc,3500,,\nd,6100,80,\n"
@@ -84,6 +84,9 @@ SAVED = {
     "repeated header": CLEAN.replace("\nc,", f"\n{HEADER}\nc,"),
     "unicode minus": CLEAN.replace("-12", "−12"),
     "null words": CLEAN.replace(",,", ",N/A,NULL"),
+    "markdown": "".join(
+        f"| {line.replace(',', ' | ')} |\n" for line in [HEADER, "---,---,--:,:--", *BODY.split()]
+    ),
     "gzip": gzip.compress(CLEAN.encode(), mtime=0),
 }
 
@@ -176,6 +179,13 @@ def test_bad_rows_get_a_status_and_the_rest_go_on(read_text):
         ("teff,liew\n5000,0.216\n", {}, "liew in Å"),
         ("teff,liew\n3.7,100\n", {}, "not in kelvin"),
         ("teff,liew,p_member\n5000,100,95\n5000,100,3\n", {}, "not a probability"),
+        (CLEAN, {"encoding": "klingon"}, "no encoding klingon"),
+        (f"{CLEAN}id,liew,teff,liew_err\ne,100,5000,7\n", {}, "several tables"),
+        (f"{CLEAN}{HEADER}\n,K,pm,pm\ne,5000,10,1\n", {}, "several tables"),
+        ("id teff liew liew_err\npm pm\na 5000 10 1\n", {}, "row of units is shorter"),
+        ("# %ECSV 1.0\n# ---\n# datatype:\n# - {name: teff, li", {}, "cut short"),
+        ("<!DOCTYPE html><html>teff, liew</html>", {}, "it is HTML"),
+        ('[{"teff": 5000, "liew": 100}]', {}, "it is JSON"),
         (CLEAN, {"preset": "gess"}, "no preset gess"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], {}, "cannot read"),
     ],
@@ -186,20 +196,52 @@ def test_a_bad_file_gets_one_line(read_text, content, settings, cause):
     assert "\n" not in str(raised.value)
 
 
-@pytest.mark.parametrize("suffix", ["fits", "parquet"])
-def test_a_truncated_file_is_refused(survey, tmp_path, suffix):
-    path = tmp_path / f"stars.{suffix}"
-    Table.from_pandas(survey).write(path)
-    path.write_bytes(path.read_bytes()[:-3000])
-    with pytest.raises(StarclockError, match=path.name):
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,teff,liew,liew_err\n,,pm,pm\na,5000,10,1\n",
+        "id,teff,liew,liew_err\n\nname,-,[pm]\na,5000,10,1\n",
+        "# id,teff,liew,liew_err\n# ,K,pm,pm\na,5000,10,1\n",
+        "id teff liew liew_err\nK pm pm\na 5000 10 1\n",
+        "id  teff  liew  liew_err  n\n          pm    pm\na   5000  10    1         3\n",
+        "id|teff|liew|liew_err\n--+----+----+--------\n||pm|pm\na|5000|10|1\n(1 row)\n",
+        "id,teff,liew,liew_err\n,K,pm,pm\na,5000,10,1\nID,TEFF,LIEW,LIEW_ERR\n,K,pm,pm\n",
+    ],
+)
+def test_a_row_of_units_is_used_and_is_no_star(read_text, content):
+    assert [(r["id"], r["liew"], r["liew_err"]) for r in read_text(content)] == [("a", 100, 10)]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["K,,,", "b,5000,100,x"],
+        ["a,N/A,NA,K", "b,5000,100,x"],
+        ["#1,5000,100,x", "#2,5000", "# 3,5000,100,x", "#4,,,"],
+        ["teff,5000,100,liew", "id,5000,100,note"],
+        ['a,5000,100,"', "b,5000,100,x", 'c,5000,100,"', 'd,5000,100,"', 'e,5000,100,"'],
+        ['a,5000,100,"wide', 'b,5000,100,sep 5"'],
+        ["x" * 200_000 + ",5000,100", "b,5000,100,x"],
+    ],
+    ids=range(7),
+)
+def test_no_star_is_swallowed(read_text, rows):
+    stars = read_text("\n".join(["id,teff,liew,note", *rows, "# so, that, is, all", ""]))
+    assert [star["id"] for star in stars] == [row.split(",")[0] for row in rows]
+    assert [star["status"] == "ok" for star in stars] == [",100" in row for row in rows]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-32-be"])
+def test_another_encoding_is_read_once_it_is_named(tmp_path, monkeypatch, encoding):
+    monkeypatch.setattr(text, "_BLOCK_BYTES", 100)
+    path, ids = tmp_path / "stars.csv", [f"µ Ara {number}" for number in range(30)]
+    path.write_text("id,teff,liew (Å)\n" + "".join(f"{n},5000,0.2\n" for n in ids), encoding)
+    with pytest.raises(StarclockError, match=r"not .*UTF-8 text.*--encoding"):
         read(path)
-
-
-def test_a_large_votable_is_refused(survey, tmp_path, monkeypatch):
-    monkeypatch.setattr(memory, "MAX_VOTABLE_BYTES", 1000)
-    Table.from_pandas(survey).write(tmp_path / "stars.vot", format="votable")
-    with pytest.raises(StarclockError, match="cannot be streamed"):
-        read(tmp_path / "stars.vot")
+    reader = reader_of(path, encoding=encoding)
+    assert reader.count() == 30
+    stars = pa.concat_tables(reader.batches(reader.source.span(17, 30)))
+    assert (stars["id"].to_pylist(), stars["liew"][0].as_py()) == (ids[17:], 200)
 
 
 @given(

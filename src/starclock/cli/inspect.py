@@ -25,7 +25,7 @@ _ROWS = 50_000
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("input", type=Path)
     add_columns(parser)
-    add_options(parser, kinds_for(), "preset", "hdu", "liew_unit")
+    add_options(parser, kinds_for(), "preset", "hdu", "encoding", "liew_unit")
 
 
 def main(arguments: Namespace) -> None:
@@ -33,7 +33,8 @@ def main(arguments: Namespace) -> None:
     path, keys = arguments.input, keys_of(arguments, kinds_for())
     with reading(str(path)):
         request = _request(keys)
-        source = open_source(path, request.marks, request.settings.hdu, request.preset.hdu)
+        hdu, encoding = request.settings.hdu, request.settings.encoding
+        source = open_source(path, request.marks, hdu, request.preset.hdu, encoding)
         print(path, *(f"  {line}" for line in source.describe()), sep="\n")
     width = max(map(len, source.units), default=0)
     print("\nColumns", *(f"  {n:{width}}  {u}".rstrip() for n, u in source.units.items()), sep="\n")

@@ -1,74 +1,63 @@
-"""Tables that are already in memory: pandas, astropy and Arrow, and VOTable files."""
+"""Tables that are already in memory: pandas, astropy and Arrow."""
 
-import warnings
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-lazy from astropy.io import votable
-lazy from astropy.table import vstack
+lazy import pandas as pd
 
-from starclock.catalogues.sources.base import Source, Span, matches, open_bytes, within
+from starclock.catalogues.sources.base import Source, Span, holds_arrays, within
+from starclock.catalogues.sources.units import arrow_units
 from starclock.errors import StarclockError
-
-MAX_VOTABLE_BYTES = 100_000_000
 
 
 class MemorySource(Source):
     """Converts only the columns that are read."""
 
-    def __init__(self, table: Any) -> None:
-        self._table = table
-        is_arrow = isinstance(table, pa.Table | pa.RecordBatch)
-        names = list(table.column_names if is_arrow else table.columns)
-        self._names = {str(name): name for name in names}
-        if len(self._names) < len(names):
-            raise StarclockError("two columns have the same name")
-        self.units = {
-            text: str(getattr(table[name], "unit", None) or "")
-            for text, name in self._names.items()
-        }
+    def __init__(self, table: Any, kind: str = "table", name: str = "") -> None:
+        if isinstance(table, pa.Table | pa.RecordBatch):
+            keys, units = table.column_names, arrow_units(table.schema, table.schema.metadata)
+        elif hasattr(type(table), "colnames"):
+            keys = table.colnames
+            units = [str(getattr(table[key], "unit", None) or "") for key in keys]
+        else:
+            keys, units = list(table.columns), [""] * len(table.columns)
+        self._table, self._keys = table, {str(key): key for key in keys}
+        super().__init__(kind, list(map(str, keys)), units, name)
 
     def count(self) -> int:
         return len(self._table)
 
-    def read(self, columns: list[str], span: Span) -> Iterator[pa.Table]:
-        table = pa.table({name: _to_arrow(self._table[self._names[name]]) for name in columns})
+    def _batches(self, columns: list[str], span: Span) -> Iterator[pa.Table]:
+        table = pa.table({name: to_arrow(self._table[self._keys[name]], name) for name in columns})
         return within([table], 0, span)
 
 
-def _to_arrow(column: Any) -> pa.Array | pa.ChunkedArray:
+def with_units(columns: list[pa.Array], names: list[str], units: list[str]) -> pa.Table:
+    """An Arrow table whose fields hold their units."""
+    about = zip(names, columns, units, strict=True)
+    fields = [pa.field(name, values.type, metadata={"unit": unit}) for name, values, unit in about]
+    return pa.Table.from_arrays(columns, schema=pa.schema(fields))
+
+
+def to_arrow(column: Any, name: str) -> pa.Array | pa.ChunkedArray:
+    """A column of pandas, astropy or NumPy, with nulls where it is masked or missing."""
     if isinstance(column, pa.Array | pa.ChunkedArray):
         return column
+    if not hasattr(column, "dtype"):
+        raise StarclockError(f"column {name} is a {type(column).__name__}, not numbers or text")
     mask = None
     if isinstance(column, np.ndarray):
-        mask = np.broadcast_to(getattr(column, "mask", False), column.shape).copy()
-        column = np.asarray(getattr(column, "unmasked", column))
+        if column.size != len(column) or column.dtype.names:
+            raise holds_arrays(name)
+        mask = np.broadcast_to(getattr(column, "mask", False), column.shape).flatten()
+        column = np.asarray(getattr(column, "unmasked", column)).ravel()
     if isinstance(column.dtype, np.dtype) and not column.dtype.isnative:
         column = column.astype(column.dtype.newbyteorder())
     try:
         return pa.array(column, mask=mask, from_pandas=True)
-    except pa.ArrowInvalid, pa.ArrowTypeError:
-        # Numbers and text in one column, as in [15, "<20"].
-        text = [None if value is None or value != value else str(value) for value in column]
-        return pa.array(text, mask=mask)
-
-
-def read_votable(path: Path, wanted: frozenset[str]) -> MemorySource:
-    """The tables of a VOTable file that have the `wanted` columns, one after another."""
-    with open_bytes(path) as file:
-        file.seek(MAX_VOTABLE_BYTES)
-        if file.read(1):
-            raise StarclockError(
-                f"a VOTable cannot be streamed, and this is over {MAX_VOTABLE_BYTES // 10**6} MB;"
-                " convert it to FITS or Parquet"
-            )
-    with warnings.catch_warnings(action="ignore"):
-        found = votable.parse(str(path), verify="ignore").iter_tables()
-        tables = [table.to_table(use_names_over_ids=True) for table in found]
-        if not tables:
-            raise StarclockError("it holds no table")
-        best = max(matches(table.colnames, wanted) for table in tables)
-        return MemorySource(vstack([t for t in tables if matches(t.colnames, wanted) == best]))
+    except pa.ArrowException, TypeError, OverflowError:
+        # Numbers and text in one column, as in [15, "<20"], or numbers of no one type.
+        text = [None if pd.isna(value) is True else str(value) for value in column]
+        return pa.array(text, pa.string(), mask)
