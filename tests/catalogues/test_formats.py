@@ -95,10 +95,20 @@ def as_folder(table, path):
 
 
 def as_mrt(table, path):
-    # astropy's writer takes no booleans, and no column that is all masked.
+    """astropy's writer takes no booleans, and mismeasures a masked column that has no format."""
     table = Table(table)
     table["liew_is_limit"] = table["liew_is_limit"].astype(int)
+    table["id"] = table["id"].astype(str)
+    table["teff"].format, table["liew"].format, table["liew_err"].format = "4d", "9.5f", "9.5f"
     table.write(path, format="ascii.mrt")
+
+
+def as_binary_votable(table, path):
+    """astropy reads no mask on text in BINARY2, so a masked name must be blank."""
+    table = Table(table)
+    if table["id"].dtype.kind == "U":
+        table["id"] = table["id"].filled("")
+    table.write(path, format="votable", tabledata_format="binary2")
 
 
 def as_voparquet(table, path):
@@ -128,7 +138,7 @@ WRITERS = {
     "arrow parquet": lambda table, path: pq.write_table(as_arrow(table), path),
     "folder": as_folder,
     "votable": by_astropy("votable"),
-    "binary votable": by_astropy("votable", tabledata_format="binary2"),
+    "binary votable": as_binary_votable,
     "ipac": by_astropy("ascii.ipac"),
     "mrt": as_mrt,
     "latex": by_astropy("ascii.latex"),

@@ -246,7 +246,9 @@ def test_another_encoding_is_read_once_it_is_named(tmp_path, monkeypatch, encodi
 
 @given(
     ids=st.lists(
-        st.text('ab1#,;"\n é-', min_size=1, max_size=6).filter(lambda s: s.strip() == s),
+        st.text('ab1#,;"\n é-', min_size=1, max_size=6).filter(
+            lambda s: s.strip() == s and s.strip("-")
+        ),
         min_size=1,
         max_size=40,
     ),

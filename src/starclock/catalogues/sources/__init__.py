@@ -48,8 +48,8 @@ def reading(where: str) -> Iterator[None]:
     except StarclockError as error:
         raise StarclockError(f"{where}: {error}") from None
     except UnicodeDecodeError as error:
-        kind = "in that encoding" if error.encoding == "charmap" else error.encoding.upper()
-        raise StarclockError(f"{where}: it is not {kind} text; {_GIVE_ENCODING}") from None
+        kind = "text in the encoding given" if error.encoding != "utf-8" else "UTF-8 text"
+        raise StarclockError(f"{where}: it is not {kind}; {_GIVE_ENCODING}") from None
     except (OSError, ValueError, pa.ArrowException) as error:
         raise StarclockError(f"cannot read {where}: {cause_of(error)}") from error
 

@@ -15,34 +15,34 @@ from starclock.errors import StarclockError
 _RULE = r"(?m)^(?:-{6,}|={7,})[ \r]*$"
 
 
-def _as_written(columns: list[Any], meta: dict) -> pa.Table:
-    """In place of astropy's conversion to numbers, which drops an id's zeros and refuses `<20`."""
+def _read(reader: Any, text: str, kind: str) -> MemorySource:
+    """The cells stay text. As numbers, an id would lose its zeros and `<20` be refused."""
+    lines = [line for line in re.split(r"[\r\n]", text) if line.strip()]
+    reader.outputter = lambda columns, meta: columns
+    with parsing(f"as an {kind}"):
+        columns = reader.read(lines)
+        reader.header.get_cols(lines)  # again, since reading renames a doubled column
+    rows, end = reader.data.data_lines, max(column.end for column in columns)
+    *others, last = map(len, rows or [""])
+    if not text.endswith(("\n", "\r")) and last < end and last not in others:
+        raise StarclockError(f"{CUT_SHORT}: it ends inside a row")
     values = [pa.array(c.str_vals, pa.string(), getattr(c, "mask", None)) for c in columns]
     units = [getattr(column, "unit", None) or "" for column in columns]
     spelled = [unit if isinstance(unit, str) else unit.to_string("cds") for unit in units]
-    return with_units(values, [column.name for column in columns], spelled)
-
-
-def _read(reader: Any, text: str, kind: str) -> pa.Table:
-    reader.outputter = _as_written
-    with parsing(f"as {kind}"):
-        table = reader.read([*re.split(r"\r\n?|\n", text), ""])
-    if not text.endswith(("\n", "\r")):
-        *others, last = [len(line) for line in reader.data.data_lines] or [0]
-        if last < reader.cols[-1].end and last not in others:
-            raise StarclockError(f"{CUT_SHORT}: it ends inside a row")
-    return table
+    # astropy would drop the digits of a value that spills out of its column.
+    gaps = set(range(end + 1)).difference(*(range(c.start, c.end) for c in columns))
+    spills = [any(row[i : i + 1] not in " \t|:" for i in gaps) for row in rows]
+    table = with_units(values, reader.header.names, spelled)
+    return MemorySource(table.append_column(MALFORMED, pa.array(spills, pa.bool_())), kind)
 
 
 def read_ipac(text: str) -> MemorySource:
-    """An IPAC table. A row with anything under the header's bars is malformed."""
-    table = _read(reader := ascii.Ipac(), text, "an IPAC table")
+    """An IPAC table."""
+    table = _read(ascii.Ipac(), text, "IPAC table")
     stated = re.search(r"(?m)^\\RowsRetrieved\s*=\s*(\d+)", text)
-    if stated and int(stated[1]) > len(table):
-        raise StarclockError(f"{CUT_SHORT}: RowsRetrieved is {stated[1]}, but it has {len(table)}")
-    bars = [0, *(column.end for column in reader.cols)]
-    spills = [any(line[i : i + 1].strip() for i in bars) for line in reader.data.data_lines]
-    return MemorySource(table.append_column(MALFORMED, pa.array(spills, pa.bool_())), "IPAC table")
+    if stated and int(stated[1]) > table.count():
+        raise StarclockError(f"{CUT_SHORT}: it has fewer rows than RowsRetrieved, {stated[1]}")
+    return table
 
 
 def find_readme(path: Path) -> str | None:
@@ -64,10 +64,10 @@ def read_cds(text: str, readme: str | None, name: str) -> MemorySource:
     reader = ascii.Cds(readme)
     reader.data.table_name = _described_as(name)
     if not readme:
-        if re.search(r"(?m)^\(End\)", text):
-            raise StarclockError("it is a ReadMe; name a .dat file that lies beside it")
         text = re.sub(_RULE + r"\s*\Z", "", text)  # astropy takes the rows to follow the last rule
         *head, rows = re.split(_RULE, re.split(r"(?i)Byte-by-byte Description", text)[-1])
-        if len(head) < 3 or not rows.strip() or re.match(r"\s*Note[ (:]", rows):
+        if "(End)" in rows:
+            raise StarclockError("it is a ReadMe; name a .dat file that lies beside it")
+        if len(head) < 3 or not rows.strip() or re.match(r"\s*(Notes?[ (:]|-+\Z)", rows):
             raise StarclockError(f"{CUT_SHORT}: it ends inside its header")
-    return MemorySource(_read(reader, text, "a machine-readable table"), "machine-readable table")
+    return _read(reader, text, "AAS or CDS machine-readable table")

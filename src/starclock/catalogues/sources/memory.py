@@ -22,6 +22,8 @@ class MemorySource(Source):
             keys = table.colnames
             units = [str(getattr(table[key], "unit", None) or "") for key in keys]
         else:
+            if named := [n for n in table.index.names if n is not None and n not in table.columns]:
+                table = table.reset_index(named)
             keys, units = list(table.columns), [""] * len(table.columns)
         self._table, self._keys = table, {str(key): key for key in keys}
         super().__init__(kind, list(map(str, keys)), units, name)

@@ -96,14 +96,14 @@ def find_units(lines: list[str], separator: str, width: int) -> tuple[list[str],
         row, is_comment = rows[number], lines[number].lstrip().startswith("#")
         if not numbers_in(row):
             below = [rows[i] for i in filled[place + 1 :] if len(rows[i]) <= width]
-            numeric = _numeric_columns(below) if below else range(width)
+            numeric = _numeric_columns(below) if below else list(range(width))
             is_ruled = number == 1 and len(row) == width and is_rule([*rows, []][2])
             if _is_types(row, width):
                 skipped = number
                 continue
             if separator == SPACES and len(row) < width and 2 * sum(map(is_unit, row)) > len(row):
-                return _placed(lines[0], lines[number], list(numeric), width), number
-            if (is_ruled and not is_comment) or _is_units(row, list(numeric), is_comment):
+                return _placed(lines[0], lines[number], numeric, width), number
+            if (is_ruled and not is_comment) or _is_units(row, numeric, is_comment):
                 return [cell * is_word(cell) for cell in (row + [""] * width)[:width]], number
         if not is_comment:
             break
@@ -120,7 +120,7 @@ def _is_types(row: list[str], width: int) -> bool:
 
 
 def _numeric_columns(rows: list[list[str]]) -> list[int]:
-    columns = enumerate(zip_longest(*rows, fillvalue=""))
+    columns = enumerate(zip_longest(*filter(numbers_in, rows), fillvalue=""))
     return [i for i, cells in columns if 2 * numbers_in(cells) >= max(sum(map(is_word, cells)), 1)]
 
 
@@ -130,7 +130,7 @@ def _is_units(row: list[str], numeric: list[int], is_comment: bool) -> bool:
     units = sum(map(is_unit, words))
     if is_comment:
         return 2 * units > len(words)
-    return units > 0 or (bool(words) and not is_word(row[0]))
+    return units > 0 or 0 < len(words) == sum(map(is_word, row))
 
 
 def _placed(header: str, line: str, numeric: list[int], width: int) -> list[str]:
@@ -163,6 +163,7 @@ def _aligned(lines: list[str], wanted: frozenset[str]) -> Layout | None:
         return list(takewhile(lambda row: any(row) and not numbers_in(row), rows))
 
     last, head = rules[-1], headings(lines[rules[0] + 1 : rules[-1]])
+    details: list[tuple[str, ...]]
     details = [split_unit(match[1]) for line in lines[:last] if (match := _DETAILS.match(line))]
     if not details and (not head or len(head) < last - rules[0] - 1):  # no rule above the header
         last, head = rules[0], headings(lines[: rules[0]][::-1][:3])[::-1]

@@ -6,11 +6,12 @@ lazy from xml.etree import ElementTree
 
 import pyarrow as pa
 import yaml
-lazy from astropy import units as u
 
 from starclock.catalogues.sources.base import parsing
+from starclock.catalogues.units import bare, size_in
 
-_KINDS = ("length", "temperature", "angle", "time", "speed")
+_MEASURES = ("mAA", "K", "deg", "Myr", "km/s")
+_ANGSTROMS = re.compile(r"(?i)(m|milli)?[ -]?(aa?|å|[aå]ngstr[oö]ms?)")
 _LOGARITHMIC = re.compile(r"dex|log|\[")
 
 
@@ -43,37 +44,30 @@ def arrow_units(schema: pa.Schema, metadata: dict[bytes, bytes] | None) -> list[
     return units
 
 
-@cache
-def _parse(text: str) -> u.UnitBase | None:
-    """In a table of stars `A` is no ampere, and brackets make no logarithm."""
-    text = re.sub(r"(?i)^k(elvin)?$", "K", text.strip("[]() "))
-    if match := re.fullmatch(r"(?i)(m|milli)?[ -]?(aa?|å|[aå]ngstr[oö]ms?)", text):
-        return u.mAA if match[1] else u.AA
-    with parsing("as a unit"):
-        units = (u.Unit(text, format=form, parse_strict="silent") for form in ("generic", "cds"))
-        return next((unit for unit in units if not isinstance(unit, u.UnrecognizedUnit)), None)
-
-
-def _is_a(text: str, *kinds: str) -> bool:
-    return any(getattr(_parse(text), "physical_type", None) == kind for kind in kinds)
+def _size(unit: str) -> tuple[str, float] | None:
+    """Which of the `_MEASURES` a unit is a multiple of, and its size. `A` is no ampere here."""
+    if match := _ANGSTROMS.fullmatch(bare(unit)):
+        return "mAA", 1 if match[1] else 1000
+    return next(((own, size) for own in _MEASURES if (size := size_in(unit, own))), None)
 
 
 def is_unit(text: str) -> bool:
     """Whether a cell holds a unit of the kinds that tables of stars have."""
-    return text.strip("[]() ").casefold() in ("dex", "mag", "cgs") or _is_a(text, *_KINDS)
+    if len(text) == 1:  # more often a flag than metres, days or seconds
+        return text.upper() in ("K", "A", "Å")
+    return bare(text).casefold() in ("dex", "mag", "cgs") or bool(_size(text))
 
 
 def factor(unit: str, target: str) -> float | None:
     """What turns a column's values in `unit` into `target`, or None if that is not known."""
-    if unit == target:
+    if bare(unit) == bare(target):
         return 1
-    given, wanted = _parse(unit), _parse(target)
-    if not _is_a(target, "length"):
-        if not unit or (_LOGARITHMIC.match(unit) and _LOGARITHMIC.match(target)):
-            return 1
-    elif not unit:  # a width with no unit is in mÅ by default, so it may well differ
-        return 1 if wanted == u.mAA else None
-    is_linear = isinstance(given, u.UnitBase) and isinstance(wanted, u.UnitBase)
-    if is_linear and given.is_equivalent(wanted):
-        return 1 if given == wanted else float(f"{given.to(wanted):.15g}")
+    given, wanted = _size(unit), _size(target)
+    if given and wanted:
+        return given[1] / wanted[1] if given[0] == wanted[0] else None
+    if not (bare(unit) and bare(target)):
+        # With no unit a column is in its field's, which is the other's only if that is the usual.
+        return 1 if (given or wanted or ("", 1))[1] == 1 else None
+    if _LOGARITHMIC.match(unit) and _LOGARITHMIC.match(target) and not (given or wanted):
+        return 1
     return None

@@ -28,7 +28,7 @@ def read_votable(xml: bytes) -> list[MemorySource]:
     is_text = not re.search(rb"<(\w+:)?STREAM\b", xml)
     with parsing("as a VOTable"):
         nodes = ElementTree.fromstring(_DATA.sub(b"", xml)).findall(".//{*}TABLE")
-        by_id = {node.get("ID", ""): node for node in nodes}
+        by_id = {node.get("ID"): node for node in nodes if node.get("ID")}
         content = BytesIO(_FIELD.sub(_as_text, xml) if is_text else xml)
         tables = votable.parse(content, verify="ignore").iter_tables()
         return [
@@ -54,16 +54,17 @@ def _to_table(rows: Any, node: ElementTree.Element, is_text: bool) -> pa.Table:
     fields = node.findall("{*}FIELD")
     names = [field.get("name") or field.get("ID", "") for field in fields]
     columns = []
-    for field, name, key in zip(fields, names, rows.dtype.names or (), strict=True):
+    for number, (field, name) in enumerate(zip(fields, names, strict=True)):
+        stored = rows[rows.dtype.names[number]] if len(rows) else pa.array([], pa.string())
         kind = _TYPES.get(field.get("datatype", ""), pa.string())
         if kind != pa.string() and field.get("arraysize", "1") != "1":
             columns.append(pa.nulls(len(rows), pa.list_(kind)))
         elif is_text:
             nulls = [values.get("null", "") for values in field.iterfind("{*}VALUES")]
             nulls += ["?", "NULL", "null", "NaN"] * (kind != pa.string())
-            columns.append(typed(to_arrow(rows[key], name).cast(pa.string()), kind, *nulls))
+            columns.append(typed(to_arrow(stored, name).cast(pa.string()), kind, *nulls))
         elif "datatype" in field.attrib:
-            columns.append(to_arrow(rows[key], name))
+            columns.append(to_arrow(stored, name))
         else:
             raise StarclockError(f"field {name} has no datatype, so its bytes cannot be read")
     return with_units(columns, names, [field.get("unit", "") for field in fields])
