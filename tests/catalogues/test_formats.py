@@ -319,6 +319,10 @@ def test_pandas_keeps_ids_exact_beside_missing_values():
         assert found == [(str(2**64 - 1), 20, "ok"), ("stars:1", None, "missing_liew")]
 
 
+def test_a_named_index_of_pandas_is_a_column():
+    assert stars(MemorySource(TWO.to_pandas(index="id")), ["id"]) == [("a",), ("b",)]
+
+
 def test_votable_cells_are_taken_as_they_are_written(tmp_path):
     xml = """<VOTABLE version="1.1"><RESOURCE><TABLE>
         <FIELD name="id" datatype="char" arraysize="2"/><FIELD name="liew" unit="0.1pm"/>

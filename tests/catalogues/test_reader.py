@@ -204,6 +204,7 @@ def test_a_bad_file_gets_one_line(read_text, content, settings, cause):
         "# id,teff,liew,liew_err\n# ,K,pm,pm\na,5000,10,1\n",
         "id teff liew liew_err\nK pm pm\na 5000 10 1\n",
         "id  teff  liew  liew_err  n\n          pm    pm\na   5000  10    1         3\n",
+        "id teff liew liew_err\n-- ---- ---- --------\n        pm   pm\na  5000 10   1\n",
         "id|teff|liew|liew_err\n--+----+----+--------\n||pm|pm\na|5000|10|1\n(1 row)\n",
         "id,teff,liew,liew_err\n,K,pm,pm\na,5000,10,1\nID,TEFF,LIEW,LIEW_ERR\n,K,pm,pm\n",
     ],

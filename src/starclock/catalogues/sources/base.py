@@ -11,6 +11,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from starclock.catalogues import cells
 from starclock.errors import StarclockError
 
 BATCH_ROWS = 256_000
@@ -80,7 +81,8 @@ def _values(table: pa.Table, name: str) -> pa.ChunkedArray:
         raise holds_arrays(name)
     if name + _MASK not in table.column_names:
         return values
-    return pc.if_else(_values(table, name + _MASK).cast(pa.bool_()), None, values)
+    is_masked = cells.flags(cells.plain(_values(table, name + _MASK))) == 1
+    return pc.if_else(is_masked, None, values)
 
 
 def holds_arrays(name: str) -> StarclockError:

@@ -148,8 +148,8 @@ class TextSource(Source):
         first, second = (pc.ascii_trim(table.column(i), "-=:+ \t") for i in (0, 1))
         blank = pc.and_(pc.equal(first, ""), pc.equal(second, ""))
         names = [case(n) for n in self._layout.names if n for case in (str, str.lower, str.upper)]
-        header = pc.is_in(second, pa.array(names))
-        return not pc.any(pc.or_(blank, header), min_count=0).as_py()
+        words = second.filter(pc.greater(second, "9~"))  # few, where the column is of numbers
+        return not (pc.any(blank).as_py() or pc.any(pc.is_in(words, pa.array(names))).as_py())
 
     def _tidy(self, block: bytes) -> tuple[bytes, list[bool]]:
         """The block's rows as plain CSV, and which of them could not be split into the columns.
@@ -174,7 +174,7 @@ class TextSource(Source):
                 continue
             may_be_padded = is_whole and layout.separator != SPACES
             is_short = len(cells) < width and not may_be_padded
-            if is_short and layout.declared and not is_whole:
+            if is_short and layout.declared and not block.endswith(self._newline):
                 raise StarclockError(f"{CUT_SHORT}: it ends inside a row")
             malformed.append(is_short or any(bare[width:]))
             writer.writerow((cells + [""] * width)[:width])

@@ -46,7 +46,7 @@ def find_layout(lines: list[str], wanted: frozenset[str]) -> Layout:
         return layout
     separator, header = _find_header(lines, wanted)
     names = split(lines[header].lstrip("# "), separator)
-    units, skipped = find_units(lines[header : header + _ROWS_COMPARED], separator, len(names))
+    units, skipped = _find_units(lines[header : header + _ROWS_COMPARED], separator, len(names))
     return Layout(separator, names, units, header + 1 + skipped)
 
 
@@ -87,14 +87,14 @@ def _find_header(lines: list[str], wanted: frozenset[str]) -> tuple[str, int]:
     return max(candidates)[1:]
 
 
-def find_units(lines: list[str], separator: str, width: int) -> tuple[list[str], int]:
+def _find_units(lines: list[str], separator: str, width: int) -> tuple[list[str], int]:
     """The units under the header `lines[0]`, and how many lines after it hold no star."""
     rows = [split(line.lstrip("# "), separator) for line in lines]
     filled = [i for i, row in enumerate(rows) if i and any(row) and not is_rule(row)]
     skipped = 0
     for place, number in enumerate(filled[:4]):
         row, is_comment = rows[number], lines[number].lstrip().startswith("#")
-        if not numbers_in(row):
+        if not numbers_in(row) and not any(row[width:]):
             below = [rows[i] for i in filled[place + 1 :] if len(rows[i]) <= width]
             numeric = _numeric_columns(below) if below else list(range(width))
             is_ruled = number == 1 and len(row) == width and is_rule([*rows, []][2])
@@ -162,21 +162,24 @@ def _aligned(lines: list[str], wanted: frozenset[str]) -> Layout | None:
         rows = (cut(re.sub("^#", " ", line), columns) or [] for line in lines)
         return list(takewhile(lambda row: any(row) and not numbers_in(row), rows))
 
+    def rank(row: list[str]) -> tuple[int, int]:
+        return matches(row, wanted), sum(map(bool, row))
+
     last, head = rules[-1], headings(lines[rules[0] + 1 : rules[-1]])
     details: list[tuple[str, ...]]
     details = [split_unit(match[1]) for line in lines[:last] if (match := _DETAILS.match(line))]
-    if not details and (not head or len(head) < last - rules[0] - 1):  # no rule above the header
-        last, head = rules[0], headings(lines[: rules[0]][::-1][:3])[::-1]
-        rank = [(matches(row, wanted), sum(map(bool, row))) for row in head]
-        head = head[rank.index(max(rank)) :] if head else []
-    body = [
-        line for line in lines[last + 1 :][:_ROWS_COMPARED] if line.strip("-=+| ")[:1] not in "#"
-    ]
-    fitting = sum(sum(map(bool, cut(line, columns) or [])) > 1 for line in body)
+    above = headings(lines[: rules[0]][::-1][:3])[::-1]
+    best = max([*above, *head], key=rank, default=[])
+    if not details and (best in above or len(head) < last - rules[0] - 1):  # it is above the rules
+        last, head = rules[0], above[above.index(max(above, key=rank)) :] if above else []
+    body = [line for line in lines[last + 1 :][:_ROWS_COMPARED] if line.strip("-=+| ")]
+    rows = [cut(line, columns) or [] for line in body if not line.startswith("#")]
+    if rows and not numbers_in(rows[0]) and _is_units(rows[0], _numeric_columns(rows), False):
+        last, head = lines.index(body[0], last), [*head, rows[0]] if head else []
     if len(details) != len(columns):
         head = [row for row in head if not _is_types(row, len(columns))]
         details = [(*filter(None, words), "", "")[:2] for words in zip(*head, strict=True)]
-    if not details or 2 * fitting < len(body) or (not body and "|" in lines[last]):
+    if not details or 2 * sum(sum(map(bool, row)) > 1 for row in rows) < len(rows):
         return None
     names, units = map(list, zip(*details, strict=True))
     return Layout(SPACES, names, [unit * is_word(unit) for unit in units], last + 1, columns)

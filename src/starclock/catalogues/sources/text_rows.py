@@ -39,7 +39,7 @@ def numbers_in(cells: Sequence[str]) -> int:
 def is_rule(cells: list[str]) -> bool:
     """Whether a row is a line of dashes, like the one under a header."""
     text = "".join(cells)
-    return not text.strip("-=:+|─┼ ") and bool(re.search("[-=─]{3}", text))
+    return not text.strip("-=:+|─┼` ") and bool(re.search("[-=─`]{3}", text))
 
 
 def is_remark(cells: list[str], width: int) -> bool:
