@@ -14,7 +14,7 @@ class Join(Settings):
     columns: dict[str, str] = setting(
         {}, "Fields to take from this table, even where the main one has a column of that name."
     )
-    hdu: str | None = setting(None, "Name of the one FITS table to read.")
+    hdu: str | None = setting(None, "Name of the one FITS or VOTable table to read.")
     encoding: str = setting("utf-8", "That of a text file.")
 
 
@@ -26,7 +26,8 @@ class ReadSettings(Settings):
         {}, "The column of each field, where its name differs; null leaves a field out."
     )
     hdu: str | None = setting(
-        None, "Name of the one FITS table to read. By default, all that have the columns."
+        None,
+        "Name of the one FITS or VOTable table to read. By default, all that have the columns.",
     )
     encoding: str = setting("utf-8", "That of a text file, such as `cp1252` or `utf-16`.")
     join: tuple[Join, ...] = setting((), "Tables to join on a key.")

@@ -26,7 +26,7 @@ def size_in(unit: str, own: str) -> float | None:
     for spelling in ("generic", "cds", "vounit") if unit else ():
         with warnings.catch_warnings(action="ignore"):
             found = u.Unit(unit, format=spelling, parse_strict="silent")
-        if found.is_equivalent(own):
+        if found is not None and found.is_equivalent(own):
             return float(f"{found.to(own):.12g}")
     return None
 

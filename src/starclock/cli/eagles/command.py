@@ -33,14 +33,15 @@ def main(words: list[str]) -> None:
     arguments = parse(words)
     stem, model = arguments.stem, model_of(arguments)
     refuse_overwrite([Path(f"{stem}.csv"), Path(f"{stem}_pos.csv")], [arguments.input])
-    source = MemorySource(tables.read_input(arguments.input))
-    reader = Reader(source, request_of(LithiumClock, Options.parse({}).reading))
+    given = tables.read_input(arguments.input)
+    reader = Reader(MemorySource(given), request_of(LithiumClock, Options.parse({}).reading))
     reader.check()
     prior: Prior = "age" if arguments.prior else "log-age"
     ages = {"log_age_min": arguments.lagesmin, "log_age_max": arguments.lagesmax}
     ages["bounds"] = "posterior"
     clock = LithiumClock(ages=StarSettings(prior=prior, **ages), model=model)
     table = pa.concat_tables(date_stars(reader.batches(), clock))
+    table = table.set_column(0, "id", given["id"])  # as it is, even if it reads like a blank
     frame, stars = table.to_pandas(), clock.measurements(values_of(table, clock.taken.names))
     for name, status in frame.loc[frame.status != "ok", ["id", "status"]].itertuples(index=False):
         log.warning("%s has no age: %s", name, status)

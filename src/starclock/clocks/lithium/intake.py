@@ -23,7 +23,17 @@ _LIKELY = r"^(ewc?_?\(?li|li_?ew|w_?670[78]|eqw_?li)"
 _UNIT, _UCD = "1e-13m", "spect.line.eqWidth"
 LIEW = Field("liew", "Equivalent width of Li 6708 used.", _UNIT, _UCD, likely=_LIKELY)
 _SPELLINGS = {
-    1.0: ("ma", "må", "maa", "mangstrom", "milliangstrom", "0.1pm", "1e-13m", "10**-13m"),
+    1.0: (
+        "ma",
+        "må",
+        "maa",
+        "mangstrom",
+        "milliangstrom",
+        "milli-angstrom",
+        "0.1pm",
+        "1e-13m",
+        "10**-13m",
+    ),
     10.0: ("pm", "1e-12m"),
     1e3: ("a", "å", "aa", "angstrom", "angstroms", "0.1nm", "1e-10m", "10**-10m"),
     1e4: ("nm",),
