@@ -1,4 +1,5 @@
-"""Kill a run at random moments, and check that the next one ends as an undisturbed one does.
+"""Kill a run at random moments, and check that the next one ends as an undisturbed one does,
+with no scratch left.
 
 python benchmarks/kills.py [KILLS]
 """
@@ -38,6 +39,15 @@ def results(folder: Path) -> dict[str, str]:
     return {path.name: file_digest(path) for path in paths}
 
 
+def scratch(folder: Path) -> list[Path]:
+    """What a run should have cleared away."""
+    return [
+        *folder.rglob(".starclock-*"),
+        *folder.rglob(".partial-*"),
+        *folder.rglob(".*.updating"),
+    ]
+
+
 def main() -> None:
     kills, rng, equal = int(sys.argv[1]) if sys.argv[1:] else 20, random.Random(0), 0
     with TemporaryDirectory() as name:
@@ -58,12 +68,13 @@ def main() -> None:
             ) as run:
                 time.sleep(moment := rng.uniform(0, 0.95 * seconds))
                 os.killpg(run.pid, signal.SIGKILL)
-            left = results(folder)
+            left, strays = results(folder), len(scratch(folder))
             was_whole = left.items() <= expected.items() and len(left) in (0, 1, len(expected))
             starclock("run", "--cores", "2", folder=folder)
-            equal += (same := was_whole and results(folder) == expected)
+            equal += (same := was_whole and results(folder) == expected and not scratch(folder))
             print(
-                f"killed at {moment:4.1f} of {seconds:.1f} s: {'equal' if same else 'DIFFERENT'}",
+                f"killed at {moment:4.1f} of {seconds:.1f} s, leaving {strays} scratch folders:",
+                "equal" if same else "DIFFERENT",
                 flush=True,
             )
     print(f"{equal} of {kills} equal")

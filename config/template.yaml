@@ -3,7 +3,7 @@
 
 catalogues:
   my_survey: # ages go to results/my_survey/ages/
-    path: data/survey.fits # a file, a glob such as data/*.fits, or a list
+    path: data/survey.fits # a file, a folder of Parquet, a glob such as data/*.fits, or a list
     # preset: ges          # a known survey's columns, null markers and quirks
     # columns:             # field: your column; overrides the preset
     #   id: SOURCE_ID
@@ -22,3 +22,7 @@ catalogues:
 #     table: data/calibration.csv   # the fields above, and age_myr
 
 # shard_rows: 2000000      # most rows in one job
+
+# slurm_account: NAME      # for `starclock run --slurm`
+# slurm_partition: NAME
+# slurm_gpu_partition: NAME

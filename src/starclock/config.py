@@ -5,7 +5,7 @@ Importing this loads neither JAX nor a table library.
 
 import re
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any, Literal, NamedTuple, Self
 
 from starclock.catalogues.settings import ReadSettings
@@ -33,7 +33,9 @@ class Choices(Settings):
 class CatalogueFiles(Settings):
     """What the workflow reads and writes for a survey."""
 
-    path: str | tuple[str, ...] = required("A file, a glob, or a list of them.")
+    path: str | tuple[str, ...] = required(
+        "A file, a folder of Parquet, a glob, or a list of them."
+    )
     exports: tuple[Literal["fits", "csv", "ecsv"], ...] = setting(
         (), "Also write the results as single files in these formats: `fits`, `csv`, `ecsv`."
     )
@@ -74,7 +76,11 @@ class TopLevel(Settings):
     simulations: dict[str, Any] = setting(
         {}, "Tables to simulate, by name; each is written to `results/simulated/<name>.parquet`."
     )
-    gpu: bool = setting(True, "Whether training and the grid ask a cluster for a GPU.")
+    gpu: bool = setting(True, "Whether training and the grid ask for a GPU, and use it.")
+    gpu_shards: bool = setting(False, "The same for the jobs that date shards by a likelihood.")
+    slurm_account: str | None = setting(None, "The account of every job on SLURM.")
+    slurm_partition: str | None = setting(None, "Their partition.")
+    slurm_gpu_partition: str | None = setting(None, "That of the jobs that ask for a GPU.")
     shard_rows: int | None = setting(
         None, "Most rows in a job. By default a quarter of a file, from 250,000 to 2,500,000.", ge=1
     )
@@ -90,6 +96,10 @@ class TopLevel(Settings):
             raise StarclockError(f"a catalogue cannot be named {name!r}; choose another")
         for name in self.models.keys() & {*clock.bundled_models for clock in CLOCKS.values()}:
             raise StarclockError(f"{name!r} is a bundled model; give yours another name")
+
+
+RUN_KEYS = {field.name for field in fields(TopLevel)} - {"catalogues", "models", "simulations"}
+"""The top-level keys that say how to run, and not what."""
 
 
 def flat(*parts: Any) -> dict[str, Any]:
@@ -211,7 +221,7 @@ class Config:
 
     def __init__(self, values: Any, where: str = "config") -> None:
         top = validate(TopLevel, values, where)
-        self.gpu, self.shard_rows = top.gpu, top.shard_rows
+        self.top, self.shard_rows = top, top.shard_rows
         self.catalogues = {
             name: Options.parse(keys, where, "catalogues", name, files=True)
             for name, keys in top.catalogues.items()

@@ -63,7 +63,7 @@ def test_a_folder_that_snakemake_made_for_an_earlier_release_is_taken_over(folde
     assert (contents(folder)["a"], contents(folder)["mine/a"]) == ("new", "mine")
 
 
-@pytest.mark.parametrize("steps", range(7))
+@pytest.mark.parametrize("steps", range(6))
 def test_a_kill_at_any_step_shows_no_mix_and_loses_nothing(folder, monkeypatch, steps):
     before, left = contents(folder), iter(range(steps))
 

@@ -39,6 +39,7 @@ def test_a_killed_run_needs_no_unlocking(run, survey):
     assert not Path(DATASET).exists()
     run(None, "--", DATASET)
     assert_finished(survey)
+    assert not list(Path().rglob(".starclock-*"))
 
 
 def test_damaged_shards_and_parts_are_made_again(run, survey):

@@ -35,6 +35,7 @@ def test_search_and_validation_in_the_workflow(run):
     model |= {"folds": 3, "inputs": ["prot"], "search": {"epochs": [1, 120]}}
     _, jobs = run({"models": {"m": model}})
     assert (jobs["try_settings"], jobs["hold_out"]) == (2, 3)
+    assert "JAX may use: cpu" in Path("results/logs/hold_out/m/0.log").read_text()
 
     trained, folder = load_model("results/models/m"), Path("results/models/m/validation")
     assert trained.provenance["training"]["epochs"] == 120

@@ -40,5 +40,16 @@ def test_a_users_files_outlive_every_run(run, survey):
 
     shutil.rmtree("results/s/plots")
     assert run(config, "-n")[1] == {"plot_results": 1}
+    Path("results/s/ages.json").touch()  # as after a kill between gathering and exporting
+    assert run(config, "-n")[1] == {"plot_results": 1, "export_table": 1, "write_report": 1}
+
+    config = {"catalogues": {"s": {"path": "**/s.parquet"}}}
+    before = snapshot()
+    assert "ages.csv is outdated" in run(config, "-n")[0]
+    assert snapshot() == before
+    run(config)
+    left = {path.name for path in Path().glob("results/s/[!.]*")}
+    assert left == {"ages", "ages.json", "shards", "group-parts"}
+    assert list(Path().glob("results/s/group-parts/*/*")) == copies[-1:]
     run(config, "--delete-all-output")
     assert copies[0].read_bytes() == mine

@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import duckdb
@@ -42,6 +43,8 @@ def test_whole_run_and_what_reruns(run, survey):
     assert duckdb.sql("select count(*) from 'results/s/ages/*.parquet'").fetchall() == [(300,)]
     assert json.loads(Path("results/s/ages.json").read_text())["rows"] == 300
 
+    for path in ("known.parquet", "my data/b.fits"):
+        Path(path).touch()
     assert "Nothing to be done" in run(config)[0]
     catalogue["prior"] = "log-age"
     assert run(config, "-n")[1] == {
@@ -76,6 +79,8 @@ def test_fewer_shards_leave_no_stale_rows(run, survey):
     pd.testing.assert_frame_equal(pd.read_parquet("results/s/ages"), first, check_exact=True)
     assert len(list(Path("results/s/shards").iterdir())) == 1
     assert not Path("results/demo").exists()
+    shutil.rmtree(".snakemake")  # with no record of their settings, results are not trusted
+    assert run(config, "-n")[1]["date_shard"] == 1
 
 
 @pytest.mark.parametrize(

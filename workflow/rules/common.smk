@@ -2,23 +2,30 @@
 
 import os
 import re
-import shlex
-import sys
 
+from starclock.config import RUN_KEYS
 from starclock.errors import exit_on_error
 from starclock.support import installation
 from starclock.support.parsing import read_yaml
 from starclock.workflow.jobs import job
+from starclock.workflow.ledger import Ledger
 from starclock.workflow.model_plan import ForestPlan, NetworkPlan
 from starclock.workflow.plan import Plan
 
+# Rules' paths get the `prefix` of a `module` from Snakemake. Those in settings get it from this.
+placed = workflow.modifier.path_modifier.replace_prefix
+# Which config this is, among those that may share the folder.
+CONFIG_NAME = " ".join([*map(os.path.relpath, workflow.configfiles), __name__ or ""]).strip()
+
 # A `configfile:` line would merge the demo into a user's config.
-if not workflow.config_settings.configfiles and config.keys() <= {"shard_rows", "gpu"}:
+if not workflow.config_settings.configfiles and config.keys() <= RUN_KEYS:
     config = read_yaml(installation.ROOT / "config" / "config.yaml") | config
 EXPERIMENT = read_yaml(installation.ROOT / "config" / "mass-experiment.yaml")
 
 SIMULATED = "results/simulated/{name}.parquet"
 MODEL = "results/models/{name}/model.npz"
+NETWORK = "results/models/{name}/network.npz"
+HISTORY = "results/models/{name}/history.csv"
 FOREST = "results/models/{name}/forests/{subset}.npz"
 TRIALS = "results/models/{name}/folds/trials-{trial}.parquet"
 HELD_OUT_GROUPS = "results/models/{name}/folds/groups-{fold}.parquet"
@@ -39,12 +46,10 @@ REPORT = "results/report.html"
 EXPERIMENT_FOLDER = "results/mass_experiment"
 
 with exit_on_error():
-    PLAN = Plan(config, SIMULATED, on_request=EXPERIMENT)
+    LEDGER = Ledger(placed("results/"), CONFIG_NAME)
+    PLAN = Plan(config, SIMULATED, EXPERIMENT, placed)
 
 CATALOGUES, MODELS = PLAN.catalogues, PLAN.config.models
-# With no tasks of its own for the GPU, SLURM starts the job once.
-GPU = {"gpu": 1, "tasks_per_gpu": 0} if PLAN.config.gpu else {}
-STEP = f"{shlex.quote(sys.executable)} -P -m starclock.workflow"
 
 
 wildcard_constraints:
@@ -63,6 +68,19 @@ def tables_of(name):
     return tables | ({"groups": GROUPS.format(name=name)} if CATALOGUES[name].group_parts else {})
 
 
+def plots_of(name):
+    return [PLOTS.format(name=name)] if CATALOGUES[name].has_plots else []
+
+
+def exports_of(name):
+    """The table of each exported file."""
+    return {
+        EXPORT.format(name=name, table=table, suffix=suffix): path
+        for table, path in tables_of(name).items()
+        for suffix in CATALOGUES[name].options.files.exports
+    }
+
+
 def validation_of(name):
     return VALIDATION.format(name=name) if PLAN.models[name].is_validated else None
 
@@ -79,12 +97,7 @@ def results():
     return [
         *expand(SIMULATED, name=PLAN.config.simulations),
         *reported(),
-        *expand(PLOTS, name=[name for name, plan in CATALOGUES.items() if plan.has_plots]),
-        *(
-            path
-            for name, plan in CATALOGUES.items()
-            for path in expand(EXPORT, name=name, table=tables_of(name), suffix=plan.options.files.exports)
-        ),
+        *(path for name in CATALOGUES for path in (*plots_of(name), *exports_of(name))),
         *([REPORT] if reported() else []),
     ]
 
@@ -92,22 +105,18 @@ def results():
 def report_job():
     catalogues, models = {}, {}
     for name, plan in CATALOGUES.items():
-        tables = tables_of(name)
+        tables = {table: placed(path) for table, path in tables_of(name).items()}
         datasets = [(tables[p], clock.name, plan.model_of(p)) for p, clock in plan.clocks.items()]
         catalogues[name] = (datasets, tables.get("groups"))
         models |= {model: (clock, model, None) for _, clock, model in datasets if model}
     for name, model in MODELS.items():
-        models[name] = (model.clock.name, MODEL.format(name=name), validation_of(name))
+        validation = validation_of(name) and placed(validation_of(name))
+        models[name] = (model.clock.name, placed(MODEL.format(name=name)), validation)
     return job("report.page", catalogues=catalogues, models=models)
 
 
-def as_inputs(paths):
-    """Snakemake reads braces in a name as a wildcard. Jobs' settings track every file anyway."""
-    return sorted({str(path) for path in paths if "{" not in str(path)})
-
-
 def training_tables(wildcards):
-    return as_inputs(PLAN.models[wildcards.name].tables)
+    return as_inputs(PLAN.models[wildcards.name].sources)
 
 
 def source_files(wildcards):

@@ -5,40 +5,57 @@ rule grow_forest:
         forest=FOREST,
     log:
         "results/logs/grow_forest/{name}/{subset}.log",
+    conda:
+        "../envs/jobs.yaml"
     params:
+        step=step,
         job=lambda wildcards: PLAN.models[wildcards.name].grow_job(wildcards.subset),
+    resources:
+        **needs(mem_mb=1500, minutes=20),
     shell:
-        "{STEP} {threads} {log:q} {params.job:q} --forest {output.forest:q}"
+        "{params.step} {log:q} {params.job:q} --forest {output.forest:q}"
 
 
 rule assemble_forests:
     input:
-        mending,
         forests=each(FOREST, "subset", "subsets"),
     output:
         model=MODEL,
         receipt=touch(hidden_receipt(VALIDATION)),
     log:
         "results/logs/assemble_forests/{name}.log",
+    conda:
+        "../envs/jobs.yaml"
     params:
-        job=lambda wildcards: PLAN.models[wildcards.name].assemble_job(validation_of(wildcards.name)),
+        step=step,
+        job=lambda w: PLAN.models[w.name].assemble_job(placed(validation_of(w.name))),
     wildcard_constraints:
         name=models_of(ForestPlan),
+    resources:
+        **needs(mem_mb=1500),
     shell:
-        "{STEP} {threads} {log:q} {params.job:q} --forests {input.forests:q}"
+        "{params.step} {log:q} {params.job:q} --forests {input.forests:q}"
         " --model {output.model:q}"
 
 
 rule mass_experiment:
     input:
-        mending,
         expand(hidden_receipt(VALIDATION), name=EXPERIMENT["models"]),
         mocks=expand(SIMULATED, name=EXPERIMENT["models"]),
     output:
         touch(receipt(EXPERIMENT_FOLDER)),
     log:
         "results/logs/mass_experiment.log",
+    conda:
+        "../envs/jobs.yaml"
     params:
-        job=job("forest.experiment", validations=expand(VALIDATION, name=EXPERIMENT["models"]), folder=EXPERIMENT_FOLDER),
+        step=step,
+        job=job(
+            "forest.experiment",
+            validations=list(map(placed, expand(VALIDATION, name=EXPERIMENT["models"]))),
+            folder=placed(EXPERIMENT_FOLDER),
+        ),
+    resources:
+        **needs(),
     shell:
-        "{STEP} {threads} {log:q} {params.job:q} --mocks {input.mocks:q}"
+        "{params.step} {log:q} {params.job:q} --mocks {input.mocks:q}"

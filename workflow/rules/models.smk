@@ -5,10 +5,15 @@ rule try_settings:
         trials=TRIALS,
     log:
         "results/logs/try_settings/{name}/{trial}.log",
+    conda:
+        "../envs/jobs.yaml"
     params:
+        step=step,
         job=lambda wildcards: PLAN.models[wildcards.name].search_job(wildcards.trial),
+    resources:
+        **needs(mem_mb=2000, minutes=60),
     shell:
-        "{STEP} {threads} {log:q} {params.job:q} --trials {output.trials:q}"
+        "{params.step} {log:q} {params.job:q} --trials {output.trials:q}"
 
 
 rule hold_out:
@@ -20,10 +25,15 @@ rule hold_out:
         stars=HELD_OUT_STARS,
     log:
         "results/logs/hold_out/{name}/{fold}.log",
+    conda:
+        "../envs/jobs.yaml"
     params:
+        step=step,
         job=lambda wildcards: PLAN.models[wildcards.name].hold_out_job(wildcards.fold),
+    resources:
+        **needs(mem_mb=2000, minutes=30),
     shell:
-        "{STEP} {threads} {log:q} {params.job:q} --trials {input.trials:q}"
+        "{params.step} {log:q} {params.job:q} --trials {input.trials:q}"
         " --groups {output.groups:q} --stars {output.stars:q}"
 
 
@@ -32,44 +42,49 @@ rule train_network:
         training_tables,
         trials=each(TRIALS, "trial", "choices"),
     output:
-        network="results/models/{name}/network.npz",
-        history="results/models/{name}/history.csv",
+        network=NETWORK,
+        history=HISTORY,
     log:
         "results/logs/train_network/{name}.log",
+    conda:
+        "../envs/jobs.yaml"
     params:
+        step=step,
         job=lambda wildcards: PLAN.models[wildcards.name].train_job(),
-    resources:
-        **GPU,
     priority: 10
+    resources:
+        **needs(mem_mb=2000, minutes=30, gpu=TOP.gpu),
     shell:
-        "{STEP} {threads} {log:q} {params.job:q} --trials {input.trials:q}"
+        "{params.step} {log:q} {params.job:q} --trials {input.trials:q}"
         " --network {output.network:q} --history {output.history:q}"
 
 
 rule build_grid:
     input:
-        network=rules.train_network.output.network,
+        network=NETWORK,
         groups=each(HELD_OUT_GROUPS, "fold", "folds"),
     output:
         model=MODEL,
     log:
         "results/logs/build_grid/{name}.log",
+    conda:
+        "../envs/jobs.yaml"
     params:
+        step=step,
         job=lambda wildcards: PLAN.models[wildcards.name].grid_job(),
     wildcard_constraints:
         name=models_of(NetworkPlan),
     threads: 8
-    resources:
-        **GPU,
     priority: 10
+    resources:
+        **needs(mem_mb=2000, minutes=30, gpu=TOP.gpu),
     shell:
-        "{STEP} {threads} {log:q} {params.job:q} --network {input.network:q}"
+        "{params.step} {log:q} {params.job:q} --network {input.network:q}"
         " --groups {input.groups:q} --model {output.model:q}"
 
 
 rule report_validation:
     input:
-        mending,
         model=MODEL,
         groups=each(HELD_OUT_GROUPS, "fold", "folds"),
         stars=each(HELD_OUT_STARS, "fold", "folds"),
@@ -78,10 +93,15 @@ rule report_validation:
         touch(hidden_receipt(VALIDATION)),
     log:
         "results/logs/report_validation/{name}.log",
+    conda:
+        "../envs/jobs.yaml"
     params:
-        job=lambda wildcards: PLAN.models[wildcards.name].report_job(validation_of(wildcards.name)),
+        step=step,
+        job=lambda w: PLAN.models[w.name].report_job(placed(validation_of(w.name))),
     wildcard_constraints:
         name=models_of(NetworkPlan),
+    resources:
+        **needs(),
     shell:
-        "{STEP} {threads} {log:q} {params.job:q} --model {input.model:q}"
+        "{params.step} {log:q} {params.job:q} --model {input.model:q}"
         " --groups {input.groups:q} --stars {input.stars:q} --trials {input.trials:q}"

@@ -7,10 +7,15 @@ rule plot_results:
         touch(hidden_receipt(PLOTS)),
     log:
         "results/logs/plot_results/{name}.log",
+    conda:
+        "../envs/jobs.yaml"
     params:
-        job=lambda w: CATALOGUES[w.name].plot_job(tables_of(w.name)["ages"], PLOTS.format(**w)),
+        step=step,
+        job=lambda w: CATALOGUES[w.name].plot_job(placed(tables_of(w.name)["ages"]), placed(PLOTS.format(**w))),
+    resources:
+        **needs(),
     shell:
-        "{STEP} {threads} {log:q} {params.job:q} --groups {input.groups:q} --trained {input.trained:q}"
+        "{params.step} {log:q} {params.job:q} --groups {input.groups:q} --trained {input.trained:q}"
 
 
 rule export_table:
@@ -20,11 +25,16 @@ rule export_table:
         exported=EXPORT,
     log:
         "results/logs/export_table/{name}/{table}.{suffix}.log",
+    conda:
+        "../envs/jobs.yaml"
     params:
-        job=lambda w: job("results.export", table=tables_of(w.name)[w.table]),
+        step=step,
+        job=lambda w: job("results.export", table=placed(tables_of(w.name)[w.table])),
     threads: lambda wildcards: 1 if wildcards.suffix == "fits" else 8
+    resources:
+        **needs(minutes=60),
     shell:
-        "{STEP} {threads} {log:q} {params.job:q} --exported {output.exported:q}"
+        "{params.step} {log:q} {params.job:q} --exported {output.exported:q}"
 
 
 rule write_report:
@@ -34,7 +44,22 @@ rule write_report:
         report=REPORT,
     log:
         "results/logs/write_report.log",
+    conda:
+        "../envs/jobs.yaml"
     params:
+        step=step,
         job=report_job(),
+    resources:
+        **needs(),
     shell:
-        "{STEP} {threads} {log:q} {params.job:q} --report {output.report:q}"
+        "{params.step} {log:q} {params.job:q} --report {output.report:q}"
+
+
+# So that a folder can still be named as a target.
+for folder in FOLDERS:
+
+    rule:
+        name:
+            placed(folder)
+        input:
+            receipt(folder),

@@ -6,10 +6,15 @@ rule match_join:
         matches=MATCHES,
     log:
         "results/logs/match_join/{name}/{product}-{join}.log",
+    conda:
+        "../envs/jobs.yaml"
     params:
+        step=step,
         job=lambda w: CATALOGUES[w.name].match_job(w.product),
+    resources:
+        **needs(mem_mb=2000, minutes=60),
     shell:
-        "{STEP} {threads} {log:q} {params.job:q} --earlier {input.earlier:q} --matches {output.matches:q}"
+        "{params.step} {log:q} {params.job:q} --earlier {input.earlier:q} --matches {output.matches:q}"
 
 
 rule ingest_shard:
@@ -20,10 +25,15 @@ rule ingest_shard:
         canonical=STARS,
     log:
         "results/logs/ingest_shard/{name}/{product}-{shard}.log",
+    conda:
+        "../envs/jobs.yaml"
     params:
+        step=step,
         job=lambda w: CATALOGUES[w.name].ingest_job(w.product, w.shard),
+    resources:
+        **needs(mem_mb=1500, minutes=20),
     shell:
-        "{STEP} {threads} {log:q} {params.job:q} --matches {input.matches:q} --canonical {output.canonical:q}"
+        "{params.step} {log:q} {params.job:q} --matches {input.matches:q} --canonical {output.canonical:q}"
 
 
 rule merge_repeats:
@@ -33,22 +43,29 @@ rule merge_repeats:
         repeats=REPEATS,
     log:
         "results/logs/merge_repeats/{name}/{product}.log",
+    conda:
+        "../envs/jobs.yaml"
     params:
+        step=step,
         job=lambda w: CATALOGUES[w.name].merge_job(w.product),
+    resources:
+        **needs(mem_mb=2000, minutes=60),
     shell:
-        "{STEP} {threads} {log:q} {params.job:q} --stars {input.stars:q} --repeats {output.repeats:q}"
+        "{params.step} {log:q} {params.job:q} --stars {input.stars:q} --repeats {output.repeats:q}"
 
 
 rule gather_shards:
     input:
-        mending,
         shards=all_of(RESULT),
     output:
-        summary=DATASET + ".json",
+        summary=f"{DATASET}.json",
     log:
         "results/logs/gather_shards/{name}/{product}.log",
+    conda:
+        "../envs/jobs.yaml"
     params:
-        job=lambda w: CATALOGUES[w.name].gather_job(DATASET.format(**w)),
+        step=step,
+        job=lambda w: CATALOGUES[w.name].gather_job(placed(DATASET.format(**w))),
     localrule: True
     shell:
-        "{STEP} {threads} {log:q} {params.job:q} --shards {input.shards:q} --summary {output.summary:q}"
+        "{params.step} {log:q} {params.job:q} --shards {input.shards:q} --summary {output.summary:q}"

@@ -1,10 +1,15 @@
 rule simulate_table:
+    input:
+        lambda wildcards: as_inputs([]),
     output:
         table=SIMULATED,
     log:
         "results/logs/simulate_table/{name}.log",
+    conda:
+        "../envs/jobs.yaml"
     params:
+        step=step,
         job=lambda wildcards: PLAN.simulate_job(wildcards.name),
     localrule: True
     shell:
-        "{STEP} {threads} {log:q} {params.job:q} --table {output.table:q}"
+        "{params.step} {log:q} {params.job:q} --table {output.table:q}"

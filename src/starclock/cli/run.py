@@ -13,6 +13,25 @@ _SNAKEMAKE = (
     f"import gc, sys; gc.set_threshold({GC_THRESHOLD}); sys.argv[0] = 'starclock run';"
     "from snakemake.cli import main; main()"
 )
+_HELP = """\
+usage: starclock run [OPTION ...] [-- TARGET ...]
+
+Run the workflow on config.yaml, or the demo if there is none. Results go to results/.
+
+options:
+  -c, --cores N          Use N cores [all].
+  -n, --dry-run          Show the plan, and change nothing.
+  --configfile FILE      Use another config.
+  --config KEY=VALUE     Set a top-level key, such as gpu=false or slurm_account=NAME.
+  -d, --directory DIR    Work in another folder.
+  --slurm                Submit the jobs to SLURM.
+  -k, --keep-going       After a failure, go on with the jobs that do not need its output.
+  -F, --forceall         Make everything again.
+  -q, --quiet            Say less.
+  --snakemake-help       List Snakemake's own options, all of which are passed on.
+
+A target is a result, such as results/my_survey/ages. `starclock init DIR` writes a config.
+"""
 
 
 def main(words: list[str]) -> None:
@@ -21,7 +40,11 @@ def main(words: list[str]) -> None:
     parser.add_argument("--configfile", "--configfiles", nargs="+", type=Path, default=[])
     parser.add_argument("--directory", "-d", type=Path, default=Path())
     parser.add_argument("--slurm", action="store_true")
+    parser.add_argument("--help", "-h", action="store_true")
     given, _ = parser.parse_known_args(words)
+    if given.help:
+        print(_HELP, end="")
+        return
     own = given.directory / "config.yaml"
     defaults = [own] if own.is_file() and not given.configfile else []
     for path in given.configfile + defaults:
@@ -32,5 +55,5 @@ def main(words: list[str]) -> None:
     if given.slurm:
         command += ["--profile", str(installation.ROOT / "profiles" / "slurm")]
     # Snakemake finds profiles/default beside the Snakefile. That option comes last to end the list.
-    rest = [word for word in words if word != "--slurm"]
+    rest = ["--help" if w == "--snakemake-help" else w for w in words if w != "--slurm"]
     os.execv(sys.executable, [*command, "--snakefile", str(installation.ROOT / "Snakefile"), *rest])

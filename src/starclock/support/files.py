@@ -1,45 +1,30 @@
-"""Writing files so that a reader sees all of one or none of it."""
+"""Finding input files, and writing files so that a reader sees all of one or none of it.
+
+Wherever a table is a file, it may also be a folder of Parquet parts.
+"""
 
 import glob
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from starclock.errors import StarclockError
+from starclock.support.scratch import scratch_folder
+
+RUN_OUTPUTS: dict[Path, Container[str]] = {}
+"""What globs pass over: for a workflow's folder of results, the paths in it that runs made."""
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a hidden sibling to write, and rename it to `path` if nothing is raised."""
+    """Yield a hidden file to write, and rename it to `path` if nothing is raised."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    for left_over in path.parent.glob(f".partial-*-{glob.escape(path.name)}"):
-        if left_over.is_file() and _is_dead(left_over.name.split("-")[1]):
-            left_over.unlink(missing_ok=True)
-    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
-    try:
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-@contextmanager
-def scratch_folder(inside: Path | None) -> Iterator[Path]:
-    """A hidden folder for one job's working files; by default among the system's temporary ones."""
-    with TemporaryDirectory(prefix=".starclock-", dir=inside) as name:
-        yield Path(name)
-
-
-def _is_dead(process: str) -> bool:
-    try:
-        os.kill(int(process), 0)
-    except (OSError, ValueError) as error:
-        return isinstance(error, ProcessLookupError)
-    return False
+    with scratch_folder(path.parent) as folder:
+        yield folder / path.name
+        (folder / path.name).replace(path)
 
 
 def remove_own(folder: Path, pattern: str) -> None:
@@ -51,20 +36,42 @@ def remove_own(folder: Path, pattern: str) -> None:
         folder.rmdir()
 
 
+def parquet_parts(folder: Path) -> list[Path]:
+    """The Parquet files at any depth, by name. Names that start with . or _ are passed over."""
+    found = []
+    for inside, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = (name for name in folders if name[0] not in "._")
+        found += [Path(inside, name) for name in names if _is_part(name)]
+    return sorted(found)
+
+
+def _is_part(name: str) -> bool:
+    return name[0] not in "._" and name.lower().endswith(".parquet")
+
+
+def is_table(path: Path) -> bool:
+    """Whether it is a file, or a folder with Parquet parts."""
+    return path.is_file() or bool(parquet_parts(path))
+
+
 def stamp(path: Path) -> str:
-    """Text that changes when a file does, even to an older copy."""
+    """Text that changes when a file may have. No program can set its time of change back."""
+    if path.is_dir():
+        return str([(str(part.relative_to(path)), stamp(part)) for part in parquet_parts(path)])
     status = path.stat()
-    return f"{status.st_size} bytes at {status.st_mtime_ns}"
+    return f"{status.st_size} bytes at {status.st_mtime_ns}, changed at {status.st_ctime_ns}"
 
 
 def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    """Stop if an output is a folder, an input or another output."""
-    taken = {path.resolve() for path in inputs}
+    """Stop if an output is a folder, an input, a part of one, or another output."""
+    taken = {each.resolve() for path in inputs for each in (path, *parquet_parts(path))}
     for output in outputs:
         if output.is_dir():
             raise StarclockError(f"{output} is a folder; name a file to write")
         if output.resolve() in taken:
             raise StarclockError(f"{output} is also an input or another output; name another file")
+        if _is_part(output.name) and not taken.isdisjoint(output.resolve().parents):
+            raise StarclockError(f"{output} would become a part of the input; write it elsewhere")
         taken.add(output.resolve())
 
 
@@ -77,17 +84,40 @@ def file_stem(name: str) -> str:
 
 
 def find_files(pattern: str) -> list[Path]:
-    """The file of that name, or those that match it as a glob; at least one."""
+    """The table of that name, or those that match it as a glob; at least one.
+
+    Beside files, a glob takes a folder only if that is named like a Parquet file.
+    """
     path = Path(pattern).expanduser()
-    if path.is_file():
+    if is_table(path):
         return [path]
-    if found := sorted(filter(Path.is_file, map(Path, glob.glob(str(path), recursive=True)))):
-        return found
+    start = Path(os.path.dirname(re.split(r"[*?[]", str(path))[0]))
+    matches = set(map(Path, glob.glob(str(path), recursive=True)))
+    others = {match for match in matches if not _is_output(match, start)}
+    files = set(filter(Path.is_file, others))
+    folders = others - files - {above for file in files for above in file.parents}
+    folders = {each for each in folders if (not files or _is_part(each.name)) and is_table(each)}
+    if found := files | {each for each in folders if folders.isdisjoint(each.parents)}:
+        return sorted(found)
     hint = f"; for the files in a folder, write {path}/*" if path.is_dir() else ""
+    hint = " but the workflow's own results" if others < matches else hint
     raise StarclockError(f"no file matches {pattern}{hint}")
 
 
+def _is_output(match: Path, start: Path) -> bool:
+    """Whether a run made `match`, of a glob that does not `start` in one result's folder."""
+    for root, made in RUN_OUTPUTS.items():
+        for whole in (os.path.abspath, os.path.realpath):  # either may be reached through a link
+            inner = os.path.relpath(whole(match), whole(root))
+            if inner in made or os.path.dirname(inner) in made:
+                return Path(whole(root)) not in Path(whole(start)).parents
+    return False
+
+
 def file_digest(path: Path) -> str:
-    """SHA-256 of a file."""
+    """SHA-256 of a file, or of the names and digests of a folder's parts."""
+    if path.is_dir():
+        parts = [(str(part.relative_to(path)), file_digest(part)) for part in parquet_parts(path)]
+        return hashlib.sha256(ascii(parts).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from starclock.errors import StarclockError
 from starclock.support.files import atomic
+from starclock.support.scratch import scratch_folder
 
 MANIFEST = "_parts.json"
 """The size of each file that was written. Parquet readers skip names that start with _."""
@@ -38,17 +39,19 @@ def refill(folder: Path) -> Iterator[Path]:
     Meanwhile `folder` has a hidden name, so no reader sees a mix. After a kill it is taken up
     from there.
     """
-    fresh, hidden = (folder.with_name(f".{folder.name}.{state}") for state in ("new", "updating"))
-    shutil.rmtree(fresh, ignore_errors=True)
-    fresh.mkdir(parents=True)
-    try:
+    hidden = while_updating(folder)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with scratch_folder(folder.parent) as fresh:
         yield fresh
         if folder.exists():
             folder.rename(hidden)
         hidden.mkdir(exist_ok=True)
         _exchange(sorted(fresh.iterdir()), hidden, folder)
-    finally:
-        shutil.rmtree(fresh)
+
+
+def while_updating(folder: Path) -> Path:
+    """Where a folder is during `refill`."""
+    return folder.with_name(f".{folder.name}.updating")
 
 
 def _exchange(files: list[Path], hidden: Path, folder: Path) -> None:

@@ -22,6 +22,8 @@ def prepare_process() -> None:
     atexit.register(gc.freeze)  # collecting JAX's modules at the exit is slow, and frees nothing
     # Batches are sized for one core's cache, and XLA's threads make them slower.
     os.environ.setdefault("PJRT_NPROC", "1")
+    # Otherwise JAX reserves three quarters of a GPU, which others may be using too.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     # Sharing NumPy's allocator halves the page faults.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     _cache_compiled_code()

@@ -1,4 +1,4 @@
-"""One job: python -m starclock.workflow THREADS LOG SETTINGS_JSON --NAME PATH..."""
+"""One job: python -m starclock.workflow THREADS GPUS RESULTS LOG SETTINGS_JSON --NAME PATH..."""
 
 import json
 import logging
@@ -12,18 +12,18 @@ from pydantic import validate_call
 
 from starclock.errors import exit_status
 from starclock.support.startup import prepare_process
+from starclock.workflow.ledger import Ledger
 
 
-def run(threads: str, log: str, settings: str, *paths: str) -> None:
+def run(threads: str, gpus: str, results: str, log: str, settings: str, *paths: str) -> None:
     """Call the step that `settings` name, with its settings and paths."""
-    # XLA sizes its thread pool by the machine and reserves most of a GPU unless it is told not to.
+    # XLA sizes its thread pool by the machine, and takes any GPU that it sees.
     os.environ["PJRT_NPROC"] = os.environ["OMP_NUM_THREADS"] = threads
-    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    if not int(gpus):
+        os.environ["JAX_PLATFORMS"] = "cpu"
     arguments: dict[str, Any] = json.loads(settings)
     module, function = arguments.pop("step").split(".")
     del arguments["fingerprint"]
-    if module != "network":  # those use a GPU if JAX has one
-        os.environ["JAX_PLATFORMS"] = "cpu"
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # looking for them reads every package's metadata
     prepare_process()
 
@@ -32,6 +32,8 @@ def run(threads: str, log: str, settings: str, *paths: str) -> None:
     logger = logging.getLogger("starclock")
     logger.setLevel(logging.DEBUG)
     logger.handlers, logger.propagate = [screen, logging.FileHandler(log, "w", "utf-8")], False
+    logger.debug("JAX may use: %s", os.environ.get("JAX_PLATFORMS") or "any device")
+    Ledger(results)  # so that globs match what they did in the plan
 
     step = getattr(import_module(f"starclock.workflow.steps.{module}"), function)
     for word in paths:

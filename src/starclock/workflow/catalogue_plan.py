@@ -10,25 +10,31 @@ from starclock.clocks.base import LikelihoodClock
 from starclock.clocks.registry import CLOCKS
 from starclock.config import Config, flat
 from starclock.errors import StarclockError
-from starclock.support.files import file_digest, find_files
+from starclock.support.files import find_files
 from starclock.support.intake import Inputs
 from starclock.workflow.inputs import Rows, Wanted
-from starclock.workflow.jobs import job, read_depends_on
+from starclock.workflow.jobs import job, joined_tables, read_depends_on
 from starclock.workflow.run_state import remembered
-from starclock.workflow.shards import Piece, cut, pack
+from starclock.workflow.shards import Piece, cut, digest, pack
+from starclock.workflow.versions import versions
 
 _LEAST_PART_ROWS, _MAX_GROUP_PARTS = 100_000, 16
 """Each part scans the whole catalogue, which at this many costs about as much as its dating."""
 
 
 class CataloguePlan:
-    """Checks a catalogue's files and models. `stamp` tells when a file has changed."""
+    """Checks a catalogue's files and models. `simulated` has the settings of tables to come."""
 
-    def __init__(self, name: str, config: Config, stamp: Callable, simulated: dict) -> None:
+    def __init__(self, name: str, config: Config, simulated: dict) -> None:
         self.name, self.options, self._config = name, config.catalogues[name], config
-        self._stamp, self._simulated = stamp, simulated
         self.clocks, self.joins = self.options.clocks, len(self.options.reading.table.join)
-        self._files, self._also = self._find_files(), read_depends_on(self.options.reading)
+        self._simulated, self._files = simulated, self._find_files(simulated)
+        real = [path for path in self._files if path not in simulated]
+        self.tables = real + joined_tables(self.options.reading)
+        """Those that must exist before the run."""
+        self.model_files: list[Path] = []
+        self._stamps = dict(zip(real, versions(real), strict=True))
+        self._also = read_depends_on(self.options.reading)
         self._versions: dict[str, list[str]] = {}
         inputs = {product: self._learn_model(product) for product in self.clocks}
         fields = sorted({*self.clocks[p].intake(each).names for p, each in inputs.items()})
@@ -53,15 +59,17 @@ class CataloguePlan:
             else:
                 spans = self._about(path, next(iter(self.clocks)), _spans, most)
             name = path.name if names[path.name] == 1 else str(path)
-            pieces += [Piece(str(path), name, tuple(span), self._stamp(path)) for span in spans]
+            version = self._stamps.get(path, "")
+            pieces += [Piece(str(path), name, tuple(span), version) for span in spans]
         self.shards = pack(pieces, most)
+        self._order = digest(list(self.shards))  # Snakemake overlooks the order of a job's inputs
         self._rows = [sum(piece.rows for piece in shard) for shard in self.shards.values()]
         self._first_rows = dict(zip(self.shards, accumulate(self._rows, initial=0), strict=False))
 
     @property
     def is_direct(self) -> bool:
         """Whether a shard's job reads the files itself. Parquet needs no ingest job."""
-        is_parquet = all(path.suffix.lower() == ".parquet" for path in self._files)
+        is_parquet = all(path.suffix.lower() == ".parquet" or path.is_dir() for path in self._files)
         return is_parquet and not self.options.is_grouped and self.options.repeats == "keep"
 
     @property
@@ -87,11 +95,14 @@ class CataloguePlan:
         return job("shards.ingest", self._also, stars=stars, first_row=first_row)
 
     def merge_job(self, product: str) -> str:
-        return job("shards.merge", clock=self.clocks[product].name, rule=self.options.repeats)
+        clock = self.clocks[product].name
+        return job("shards.merge", self._order, clock=clock, rule=self.options.repeats)
 
     def groups_job(self, part: str) -> str:
         share = int(part), len(self.group_parts)
-        return self._clock_job("shards.groups", "ages", self.options.groups, part=share)
+        return self._clock_job(
+            "shards.groups", "ages", self.options.groups, self._order, part=share
+        )
 
     def date_job(self, product: str, shard: str) -> str:
         # Where it can be, a shard's job is left as it is when a file is added before it.
@@ -105,16 +116,16 @@ class CataloguePlan:
         return self._clock_job("report.plot", "ages", self.options.stars, **paths)
 
     def gather_job(self, dataset: str) -> str:
-        return job("results.gather", rows=self._rows, dataset=dataset)
+        return job("results.gather", self._order, rows=self._rows, dataset=dataset)
 
     def _rows_of(self, product: str, shard: str) -> Rows:
         return Rows(self.shards[shard], self._wanted[product], self._layouts[product])
 
-    def _clock_job(self, step: str, product: str, ages: Any, **arguments: Any) -> str:
+    def _clock_job(self, step: str, product: str, ages: Any, *also: Any, **arguments: Any) -> str:
         clock = self.clocks[product]
         keys = flat(self.options.by_clock[clock.name], *[ages] * issubclass(clock, LikelihoodClock))
         keys |= {"clocks": [clock.name], "repeats": self.options.repeats}
-        return job(step, self._versions[product], self._also, keys=keys, **arguments)
+        return job(step, self._versions[product], self._also, *also, keys=keys, **arguments)
 
     def _learn_model(self, product: str) -> Inputs:
         """Note the versions of the files that a product's clock uses, and return what it takes."""
@@ -124,11 +135,10 @@ class CataloguePlan:
             raise StarclockError(
                 f"catalogues.{self.name}: {name} is a {own.clock.name} model, with no {product}"
             )
-        stamps = list(map(self._stamp, clock.files(options)))
-        stored = None if own else name
-        asked = clock.name, options, stored
-        versions, inputs = remembered(_check_clock, *asked, unless_changed=stamps)
-        self._versions[product] = versions
+        self.model_files += (files := clock.files(options))
+        self._versions[product] = versions(files)
+        asked = clock.name, options, None if own else name
+        inputs = remembered(_check_clock, *asked, unless_changed=self._versions[product])
         return clock.inputs_of(own.training) if own else Inputs(*map(tuple, inputs))
 
     def _layout(self, product: str) -> tuple[list[str], dict[str, str]]:
@@ -143,20 +153,20 @@ class CataloguePlan:
         }
         return sorted(optional), carried
 
-    def _find_files(self) -> list[Path]:
+    def _find_files(self, simulated: dict) -> list[Path]:
         found: dict[Path, Path] = {}
         patterns = self.options.files.path
         for pattern in [patterns] if isinstance(patterns, str) else patterns:
             path = Path(pattern).expanduser()
-            matches = [path] if path in self._simulated else find_files(pattern)
+            matches = [path] if path in simulated else find_files(pattern)
             found |= {match.resolve(): match for match in matches}
         if not found:
             raise StarclockError(f"catalogues.{self.name}.path: the list is empty")
         return list(found.values())
 
     def _about(self, path: Path, product: str, learn: Callable[..., Any], *more: Any) -> Any:
-        versions = [self._stamp(path), self._also]
-        return remembered(learn, path, self._wanted[product], *more, unless_changed=versions)
+        known = [self._stamps[path], self._also]
+        return remembered(learn, path, self._wanted[product], *more, unless_changed=known)
 
 
 def _common_kind(kinds: set[str]) -> str:
@@ -166,12 +176,11 @@ def _common_kind(kinds: set[str]) -> str:
     return "double" if kinds == {"int64", "double"} else "string"
 
 
-def _check_clock(name: str, options: Any, stored: str | None) -> tuple[list[str], Inputs]:
-    """The digests of a clock's files, and the inputs of its model if that is `stored` already."""
+def _check_clock(name: str, options: Any, stored: str | None) -> Inputs:
+    """Check a clock's files, and return the inputs of its model if that is `stored` already."""
     clock = CLOCKS[name]
     clock.check(options)
-    inputs = Inputs() if stored is None else clock.inputs_of(clock.load(stored))
-    return list(map(file_digest, clock.files(options))), inputs
+    return Inputs() if stored is None else clock.inputs_of(clock.load(stored))
 
 
 def _layout(path: Path, wanted: Wanted) -> Any:

@@ -15,9 +15,19 @@ def damaged(files: Iterable[str | Path], summary: str) -> list[str]:
 
     Older ones are checked by whichever job reads them.
     """
-    since = Path(summary).stat().st_mtime_ns if Path(summary).exists() else 0
-    changed = (p for p in map(Path, files) if p.exists() and p.stat().st_mtime_ns > since)
+    since = _written_at(summary)
+    changed = (path for path in map(Path, files) if _written_at(path) > since)
     return [str(p) for p in changed if not remembered(_is_intact, p, unless_changed=stamp(p))]
+
+
+def older(made_from: dict[str, list[str]]) -> list[str]:
+    """The outputs that were written before one of the files that they are made from."""
+    newest = {path: max(map(_written_at, files), default=0) for path, files in made_from.items()}
+    return [path for path in made_from if 0 < _written_at(path) < newest[path]]
+
+
+def _written_at(path: str | Path) -> int:
+    return Path(path).stat().st_mtime_ns if Path(path).exists() else 0
 
 
 def _is_intact(path: Path) -> bool:

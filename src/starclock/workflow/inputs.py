@@ -12,6 +12,7 @@ from starclock.errors import StarclockError
 from starclock.support.intake import Inputs
 from starclock.support.parsing import split
 from starclock.workflow.shards import Piece
+from starclock.workflow.versions import version
 lazy from starclock.catalogues.canonical import Layout
 lazy from starclock.catalogues.reader import Reader
 lazy from starclock.catalogues.row_files import RowFiles
@@ -48,14 +49,15 @@ class Rows(NamedTuple):
             first_row += piece.rows
 
     def batches(self, matches: list[Path], first_row: int) -> Iterator[pa.Table]:
-        """Canonical stars. It is an error if a file has not the rows that were counted."""
+        """Canonical stars. It is an error if a file is not as it was when the run was planned."""
         joins = list(map(RowFiles, matches))
         for piece, (reader, span, row) in zip(self.pieces, self.readers(first_row), strict=True):
             rows = 0
             for batch in reader.batches(span, Layout(*self.layout), joins, row):
                 rows += len(batch)
                 yield batch
-            if rows != piece.rows:
+            is_same = not piece.version or version(Path(piece.path)) == piece.version
+            if rows != piece.rows or not is_same:
                 raise StarclockError(f"{piece.path} changed during the run; run again")
 
     def origin(self) -> dict[str, Any]:

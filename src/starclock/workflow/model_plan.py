@@ -1,6 +1,5 @@
-"""The jobs that make one model. `stamp` tells when a table has changed."""
+"""The jobs that make one model."""
 
-from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from itertools import batched, combinations, product
@@ -12,9 +11,11 @@ from starclock.clocks.lithium.settings import GridSettings
 from starclock.config import Model, flat
 from starclock.errors import StarclockError
 from starclock.learning.settings import KnownAgeTable, TrainSettings
+from starclock.support.files import is_table
 from starclock.support.parsing import validate
-from starclock.workflow.jobs import job, read_depends_on
+from starclock.workflow.jobs import job, joined_tables, read_depends_on
 from starclock.workflow.run_state import remembered
+from starclock.workflow.versions import version
 lazy from starclock.learning.folds import MIN_GROUP_STARS
 lazy from starclock.pipeline.known_ages import read_training_set
 lazy from starclock.pipeline.known_masses import MassTrainingSet
@@ -28,17 +29,21 @@ class ModelPlan:
 
     is_validated = True
 
-    def __init__(self, name: str, model: Model, stamp: Callable, simulated: set[Path]) -> None:
+    def __init__(self, name: str, model: Model, simulated: dict[Path, Any]) -> None:
         self.name, self.model, self.settings = name, model, model.training
-        self.tables = [Path(table.table).expanduser() for table, _ in model.tables]
-        self._must_exist(*(set(self.tables) - simulated))
-        self._stamps = [*map(stamp, self.tables), *(read_depends_on(r) for _, r in model.tables)]
+        self.sources = [Path(table.table).expanduser() for table, _ in model.tables]
+        self.tables = [path for path in self.sources if path not in simulated]
+        """Those that must exist before the run."""
+        self._must_exist(*self.tables)
+        self.tables += [*joined_tables(reading) for _, reading in model.tables]
+        self._stamps = [simulated.get(path) or version(path) for path in self.sources]
+        self._stamps += [read_depends_on(reading) for _, reading in model.tables]
         self._keys = model.tables[0][1].keys() | {"kind": model.clock.name}
-        self._is_readable = not simulated.intersection(self.tables)
+        self._is_readable = simulated.keys().isdisjoint(self.sources)
 
     def _must_exist(self, *tables: Path) -> None:
         for path in tables:
-            if not path.is_file():
+            if not is_table(path):
                 raise StarclockError(f"models.{self.name}: the table {path} does not exist")
 
 
@@ -49,7 +54,8 @@ class NetworkPlan(ModelPlan):
         super().__init__(*arguments)
         model, where = self.settings, f"models.{self.name}"
         self._points = model.published_points and Path(model.published_points).expanduser()
-        self._must_exist(*filter(None, [self._points]))
+        self._must_exist(*(points := [self._points] if self._points else []))
+        self._points_version = list(map(version, points))
         self._keys |= flat(model.only(KnownAgeTable))
         self._keys |= {key: getattr(model, key) for key in ("more_tables", "aliases", "inputs")}
         self.is_validated = bool(model.folds)
@@ -93,7 +99,8 @@ class NetworkPlan(ModelPlan):
 
     def report_job(self, folder: str) -> str:
         facts = {"aliases": self.settings.aliases, "published_points": self._points or None}
-        return job("held_out.report", searched=self._searched, folder=folder, **facts)
+        facts |= {"searched": self._searched, "folder": folder}
+        return job("held_out.report", self._points_version, **facts)
 
     def _job(self, step: str, **arguments: Any) -> str:
         return job(f"network.{step}", self._stamps, data=self._keys, **arguments)

@@ -1,5 +1,6 @@
 """What a run keeps in its folder: the lock, and what planning has learnt of files."""
 
+import atexit
 import fcntl
 import json
 from collections.abc import Callable
@@ -17,8 +18,9 @@ _NOTES = Path(".snakemake/starclock/checked.json")
 _in_use: dict[str, Any] = {}
 
 
+@cache
 def lock_folder() -> IO[str]:
-    """Hold the working folder for as long as the returned file is open.
+    """Hold the working folder from now on.
 
     Unlike Snakemake's lock, this one ends with its process, so a killed run needs no unlocking.
     """
@@ -30,27 +32,36 @@ def lock_folder() -> IO[str]:
             fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError, PermissionError:
             raise StarclockError("another run is using this folder") from None
+    atexit.register(file.close)
     return file
 
 
 @cache
 def _saved() -> dict[str, Any]:
-    return json.loads(_NOTES.read_text()) if _NOTES.exists() else {}
+    try:
+        return json.loads(_NOTES.read_text())
+    except FileNotFoundError, ValueError:
+        return {}
+
+
+def noted(about: Any, learn: Callable[[], Any]) -> Any:
+    """`learn()` as JSON would give it, unless the last run has noted the answer `about` that."""
+    if (key := digest(about)) not in _in_use:
+        _in_use[key] = _saved()[key] if key in _saved() else json.loads(to_json(learn()))
+    return _in_use[key]
 
 
 def remembered(learn: Callable[..., Any], *arguments: Any, unless_changed: Any) -> Any:
-    """`learn(*arguments)` as JSON would give it, from the last run's notes if they have it.
+    """`learn(*arguments)` as `noted`, and afresh once its code has changed.
 
     Snakemake reads the Snakefile again in each cluster job. With the notes, that opens no table
     and imports no table library.
     """
-    key = digest([learn.__name__, arguments, unless_changed, fingerprint(learn.__module__)])
-    if key not in _in_use:
-        _in_use[key] = _saved()[key] if key in _saved() else json.loads(to_json(learn(*arguments)))
-    return _in_use[key]
+    about = [learn.__name__, arguments, unless_changed, fingerprint(learn.__module__)]
+    return noted(about, lambda: learn(*arguments))
 
 
 def save_notes() -> None:
-    """Keep what was `remembered`. It is for the start of a run: planning must write nothing."""
+    """Keep what was `noted`. It is for the start of a run: planning must write nothing."""
     with atomic(_NOTES) as partial:
         partial.write_text(json.dumps(_in_use))

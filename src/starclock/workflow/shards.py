@@ -33,8 +33,8 @@ class Piece:
     """What the output calls the file."""
     span: tuple[int, ...]
     """The fields of a `catalogues.sources.base.Span`."""
-    stamp: str
-    """Changes when the file does."""
+    version: str
+    """Changes when the file does. It is empty for a table that the run itself simulates."""
 
     @property
     def rows(self) -> int:

@@ -3,7 +3,6 @@
 import json
 import logging
 import os
-import re
 import shutil
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from starclock.catalogues.parquet import read_all, read_origin, read_provenance,
 from starclock.catalogues.statuses import describe_counts
 from starclock.errors import StarclockError
 from starclock.report.tally import StarTally
-from starclock.support.files import atomic, remove_own
+from starclock.support.files import atomic
 from starclock.support.folders import refill
 lazy from starclock.catalogues.export import write_table
 
@@ -36,24 +35,15 @@ def gather(shards: list[Path], dataset: Path, summary: Path, rows: list[int]) ->
         about = {"rows": counts.total(), "status": counts, **read_origin(shards)}
         partial.write_text(json.dumps(about, indent=2) + "\n")
     log.info("%s: %s", dataset, describe_counts(counts))
-    _remove_other_work(shards, r"[0-9a-f]{16}", rf"{dataset.name}(-input)?\.parquet")
 
 
 def join_groups(parts: list[Path], groups: Path) -> None:
     """Write the parts of a catalogue's groups as one file."""
     rows = write_parquet(groups, read_all(parts), read_provenance(parts[0]))
     log.info("%s: %s groups", groups, f"{rows:,}")
-    _remove_other_work(parts, r"\d\d?", r"(groups|p_coeval)\.parquet")
 
 
 def export(table: Path, exported: Path) -> None:
     """Write a dataset of stars, or a file of groups, as one file in another format."""
     parts = parquet.parts_of(table)
     write_table(exported, read_all(parts), read_provenance(parts[0]) | read_origin(parts))
-
-
-def _remove_other_work(files: list[Path], folders: str, names: str) -> None:
-    """Delete what an earlier plan wrote in the folders beside those of `files`."""
-    for folder in set(files[0].parent.parent.iterdir()) - {file.parent for file in files}:
-        if re.fullmatch(folders, folder.name):
-            remove_own(folder, names)
