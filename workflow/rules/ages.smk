@@ -10,11 +10,11 @@ rule date_groups:
         "results/logs/date_groups/{name}/{part}.log",
     conda:
         "../envs/jobs.yaml"
+    resources:
+        **needs(mem_mb=2000, minutes=60),
     params:
         step=step,
         job=lambda w: CATALOGUES[w.name].groups_job(w.part),
-    resources:
-        **needs(mem_mb=2000, minutes=60),
     shell:
         "{params.step} {log:q} {params.job:q} --stars {input.stars:q} --repeats {input.repeats:q}"
         " --trained {input.trained:q} --groups {output.groups:q} --p_coeval {output.p_coeval:q}"
@@ -29,11 +29,11 @@ rule join_groups:
         "results/logs/join_groups/{name}.log",
     conda:
         "../envs/jobs.yaml"
+    resources:
+        **needs(minutes=20),
     params:
         step=step,
         job=job("results.join_groups"),
-    resources:
-        **needs(minutes=20),
     shell:
         "{params.step} {log:q} {params.job:q} --parts {input.parts:q} --groups {output.groups:q}"
 
@@ -48,15 +48,15 @@ rule date_shard:
         result=RESULT,
     log:
         "results/logs/date_shard/{name}/{product}-{shard}.log",
+    group:  # each job of a group would need a GPU of its own
+        lambda wildcards: None if dates_on_gpu(wildcards) else "date"
     conda:
         "../envs/jobs.yaml"
+    resources:
+        **needs(mem_mb=1500, minutes=20, gpu=TOP.gpu_shards and dates_on_gpu),
     params:
         step=step,
         job=lambda w: CATALOGUES[w.name].date_job(w.product, w.shard),
-    resources:
-        **needs(mem_mb=1500, minutes=20, gpu=TOP.gpu_shards and dates_on_gpu),
-    group:  # each job of a group would need a GPU of its own
-        lambda wildcards: None if dates_on_gpu(wildcards) else "date"
     shell:
         "{params.step} {log:q} {params.job:q} --stars {input.stars:q} --matches {input.matches:q}"
         " --repeats {input.repeats:q} --p_coeval {input.p_coeval:q} --trained {input.trained:q}"

@@ -1,4 +1,4 @@
-"""The config, the plan that is made from it, and what all rules share."""
+# The config, the plan that is made from it, and what all rules share.
 
 import os
 import re

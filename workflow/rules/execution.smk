@@ -1,7 +1,6 @@
-"""Where jobs run, with what, and how they are started.
-
-Memory and time stand in the rules, since an option such as --default-resources replaces a profile's.
-"""
+# Where jobs run, with what, and how they are started.
+#
+# Memory and time stand in the rules, since an option such as --default-resources replaces a profile's.
 
 import shlex
 import sys

@@ -7,11 +7,11 @@ rule grow_forest:
         "results/logs/grow_forest/{name}/{subset}.log",
     conda:
         "../envs/jobs.yaml"
+    resources:
+        **needs(mem_mb=1500, minutes=20),
     params:
         step=step,
         job=lambda wildcards: PLAN.models[wildcards.name].grow_job(wildcards.subset),
-    resources:
-        **needs(mem_mb=1500, minutes=20),
     shell:
         "{params.step} {log:q} {params.job:q} --forest {output.forest:q}"
 
@@ -24,18 +24,17 @@ rule assemble_forests:
         receipt=touch(hidden_receipt(VALIDATION)),
     log:
         "results/logs/assemble_forests/{name}.log",
+    wildcard_constraints:
+        name=models_of(ForestPlan),
     conda:
         "../envs/jobs.yaml"
+    resources:
+        **needs(mem_mb=1500),
     params:
         step=step,
         job=lambda w: PLAN.models[w.name].assemble_job(placed(validation_of(w.name))),
-    wildcard_constraints:
-        name=models_of(ForestPlan),
-    resources:
-        **needs(mem_mb=1500),
     shell:
-        "{params.step} {log:q} {params.job:q} --forests {input.forests:q}"
-        " --model {output.model:q}"
+        "{params.step} {log:q} {params.job:q} --forests {input.forests:q}" " --model {output.model:q}"
 
 
 rule mass_experiment:
@@ -48,6 +47,8 @@ rule mass_experiment:
         "results/logs/mass_experiment.log",
     conda:
         "../envs/jobs.yaml"
+    resources:
+        **needs(),
     params:
         step=step,
         job=job(
@@ -55,7 +56,5 @@ rule mass_experiment:
             validations=list(map(placed, expand(VALIDATION, name=EXPERIMENT["models"]))),
             folder=placed(EXPERIMENT_FOLDER),
         ),
-    resources:
-        **needs(),
     shell:
         "{params.step} {log:q} {params.job:q} --mocks {input.mocks:q}"

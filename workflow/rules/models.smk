@@ -7,11 +7,11 @@ rule try_settings:
         "results/logs/try_settings/{name}/{trial}.log",
     conda:
         "../envs/jobs.yaml"
+    resources:
+        **needs(mem_mb=2000, minutes=60),
     params:
         step=step,
         job=lambda wildcards: PLAN.models[wildcards.name].search_job(wildcards.trial),
-    resources:
-        **needs(mem_mb=2000, minutes=60),
     shell:
         "{params.step} {log:q} {params.job:q} --trials {output.trials:q}"
 
@@ -27,11 +27,11 @@ rule hold_out:
         "results/logs/hold_out/{name}/{fold}.log",
     conda:
         "../envs/jobs.yaml"
+    resources:
+        **needs(mem_mb=2000, minutes=30),
     params:
         step=step,
         job=lambda wildcards: PLAN.models[wildcards.name].hold_out_job(wildcards.fold),
-    resources:
-        **needs(mem_mb=2000, minutes=30),
     shell:
         "{params.step} {log:q} {params.job:q} --trials {input.trials:q}"
         " --groups {output.groups:q} --stars {output.stars:q}"
@@ -46,14 +46,14 @@ rule train_network:
         history=HISTORY,
     log:
         "results/logs/train_network/{name}.log",
+    priority: 10
     conda:
         "../envs/jobs.yaml"
+    resources:
+        **needs(mem_mb=2000, minutes=30, gpu=TOP.gpu),
     params:
         step=step,
         job=lambda wildcards: PLAN.models[wildcards.name].train_job(),
-    priority: 10
-    resources:
-        **needs(mem_mb=2000, minutes=30, gpu=TOP.gpu),
     shell:
         "{params.step} {log:q} {params.job:q} --trials {input.trials:q}"
         " --network {output.network:q} --history {output.history:q}"
@@ -67,17 +67,17 @@ rule build_grid:
         model=MODEL,
     log:
         "results/logs/build_grid/{name}.log",
+    wildcard_constraints:
+        name=models_of(NetworkPlan),
+    priority: 10
     conda:
         "../envs/jobs.yaml"
+    threads: 8
+    resources:
+        **needs(mem_mb=2000, minutes=30, gpu=TOP.gpu),
     params:
         step=step,
         job=lambda wildcards: PLAN.models[wildcards.name].grid_job(),
-    wildcard_constraints:
-        name=models_of(NetworkPlan),
-    threads: 8
-    priority: 10
-    resources:
-        **needs(mem_mb=2000, minutes=30, gpu=TOP.gpu),
     shell:
         "{params.step} {log:q} {params.job:q} --network {input.network:q}"
         " --groups {input.groups:q} --model {output.model:q}"
@@ -93,15 +93,15 @@ rule report_validation:
         touch(hidden_receipt(VALIDATION)),
     log:
         "results/logs/report_validation/{name}.log",
+    wildcard_constraints:
+        name=models_of(NetworkPlan),
     conda:
         "../envs/jobs.yaml"
+    resources:
+        **needs(),
     params:
         step=step,
         job=lambda w: PLAN.models[w.name].report_job(placed(validation_of(w.name))),
-    wildcard_constraints:
-        name=models_of(NetworkPlan),
-    resources:
-        **needs(),
     shell:
         "{params.step} {log:q} {params.job:q} --model {input.model:q}"
         " --groups {input.groups:q} --stars {input.stars:q} --trials {input.trials:q}"

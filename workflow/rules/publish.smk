@@ -9,11 +9,11 @@ rule plot_results:
         "results/logs/plot_results/{name}.log",
     conda:
         "../envs/jobs.yaml"
+    resources:
+        **needs(),
     params:
         step=step,
         job=lambda w: CATALOGUES[w.name].plot_job(placed(tables_of(w.name)["ages"]), placed(PLOTS.format(**w))),
-    resources:
-        **needs(),
     shell:
         "{params.step} {log:q} {params.job:q} --groups {input.groups:q} --trained {input.trained:q}"
 
@@ -27,12 +27,12 @@ rule export_table:
         "results/logs/export_table/{name}/{table}.{suffix}.log",
     conda:
         "../envs/jobs.yaml"
-    params:
-        step=step,
-        job=lambda w: job("results.export", table=placed(tables_of(w.name)[w.table])),
     threads: lambda wildcards: 1 if wildcards.suffix == "fits" else 8
     resources:
         **needs(minutes=60),
+    params:
+        step=step,
+        job=lambda w: job("results.export", table=placed(tables_of(w.name)[w.table])),
     shell:
         "{params.step} {log:q} {params.job:q} --exported {output.exported:q}"
 
@@ -46,11 +46,11 @@ rule write_report:
         "results/logs/write_report.log",
     conda:
         "../envs/jobs.yaml"
+    resources:
+        **needs(),
     params:
         step=step,
         job=report_job(),
-    resources:
-        **needs(),
     shell:
         "{params.step} {log:q} {params.job:q} --report {output.report:q}"
 

@@ -8,11 +8,11 @@ rule match_join:
         "results/logs/match_join/{name}/{product}-{join}.log",
     conda:
         "../envs/jobs.yaml"
+    resources:
+        **needs(mem_mb=2000, minutes=60),
     params:
         step=step,
         job=lambda w: CATALOGUES[w.name].match_job(w.product),
-    resources:
-        **needs(mem_mb=2000, minutes=60),
     shell:
         "{params.step} {log:q} {params.job:q} --earlier {input.earlier:q} --matches {output.matches:q}"
 
@@ -27,11 +27,11 @@ rule ingest_shard:
         "results/logs/ingest_shard/{name}/{product}-{shard}.log",
     conda:
         "../envs/jobs.yaml"
+    resources:
+        **needs(mem_mb=1500, minutes=20),
     params:
         step=step,
         job=lambda w: CATALOGUES[w.name].ingest_job(w.product, w.shard),
-    resources:
-        **needs(mem_mb=1500, minutes=20),
     shell:
         "{params.step} {log:q} {params.job:q} --matches {input.matches:q} --canonical {output.canonical:q}"
 
@@ -45,11 +45,11 @@ rule merge_repeats:
         "results/logs/merge_repeats/{name}/{product}.log",
     conda:
         "../envs/jobs.yaml"
+    resources:
+        **needs(mem_mb=2000, minutes=60),
     params:
         step=step,
         job=lambda w: CATALOGUES[w.name].merge_job(w.product),
-    resources:
-        **needs(mem_mb=2000, minutes=60),
     shell:
         "{params.step} {log:q} {params.job:q} --stars {input.stars:q} --repeats {output.repeats:q}"
 
@@ -61,11 +61,11 @@ rule gather_shards:
         summary=f"{DATASET}.json",
     log:
         "results/logs/gather_shards/{name}/{product}.log",
+    localrule: True
     conda:
         "../envs/jobs.yaml"
     params:
         step=step,
         job=lambda w: CATALOGUES[w.name].gather_job(placed(DATASET.format(**w))),
-    localrule: True
     shell:
         "{params.step} {log:q} {params.job:q} --shards {input.shards:q} --summary {output.summary:q}"

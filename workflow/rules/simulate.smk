@@ -5,11 +5,11 @@ rule simulate_table:
         table=SIMULATED,
     log:
         "results/logs/simulate_table/{name}.log",
+    localrule: True
     conda:
         "../envs/jobs.yaml"
     params:
         step=step,
         job=lambda wildcards: PLAN.simulate_job(wildcards.name),
-    localrule: True
     shell:
         "{params.step} {log:q} {params.job:q} --table {output.table:q}"

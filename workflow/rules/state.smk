@@ -1,8 +1,7 @@
-"""The state of the results: what is outdated, damaged or left over, and the start of a run.
-
-Snakemake would delete an output that is a folder, with all that a user has put into it. So a step's
-output is a receipt beside the folder, and it replaces only the files that it wrote.
-"""
+# The state of the results: what is outdated, damaged or left over, and the start of a run.
+#
+# Snakemake would delete an output that is a folder, with all that a user has put into it. So a step's
+# output is a receipt beside the folder, and it replaces only the files that it wrote.
 
 from functools import cache
 from pathlib import Path
