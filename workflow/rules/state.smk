@@ -109,7 +109,8 @@ def as_inputs(paths):
 @cache
 def as_input(path):
     """Its contents decide what reruns, and not its time, unless a job makes it."""
-    is_made = any(each.is_producer(path) for each in workflow.rules)
+    others = (each for each in workflow.rules if each.module_globals is not globals())
+    is_made = Path(path) not in PLAN.tables or any(each.is_producer(path) for each in others)
     return local(path if is_made or RerunTrigger.PARAMS not in workflow.rerun_triggers else ancient(path))
 
 

@@ -7,7 +7,7 @@ import glob
 import hashlib
 import os
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -15,7 +15,10 @@ from starclock.errors import StarclockError
 from starclock.support.scratch import scratch_folder
 
 RUN_OUTPUTS: dict[Path, Container[str]] = {}
-"""What globs pass over: for a workflow's folder of results, the paths in it that runs made."""
+"""What globs pass over: for a workflow's folder of results, the paths in it that runs made.
+
+A glob that starts in a folder below that one is meant to find them.
+"""
 
 
 @contextmanager
@@ -93,7 +96,11 @@ def find_files(pattern: str) -> list[Path]:
         return [path]
     start = Path(os.path.dirname(re.split(r"[*?[]", str(path))[0]))
     matches = set(map(Path, glob.glob(str(path), recursive=True)))
-    others = {match for match in matches if not _is_output(match, start)}
+    others = set(matches)
+    for root, made in RUN_OUTPUTS.items():
+        listed_as = names_below(root)
+        if not listed_as(start):
+            others = {each for each in others if not any(n in made for n in listed_as(each))}
     files = set(filter(Path.is_file, others))
     folders = others - files - {above for file in files for above in file.parents}
     folders = {each for each in folders if (not files or _is_part(each.name)) and is_table(each)}
@@ -104,14 +111,19 @@ def find_files(pattern: str) -> list[Path]:
     raise StarclockError(f"no file matches {pattern}{hint}")
 
 
-def _is_output(match: Path, start: Path) -> bool:
-    """Whether a run made `match`, of a glob that does not `start` in one result's folder."""
-    for root, made in RUN_OUTPUTS.items():
-        for whole in (os.path.abspath, os.path.realpath):  # either may be reached through a link
-            inner = os.path.relpath(whole(match), whole(root))
-            if inner in made or os.path.dirname(inner) in made:
-                return Path(whole(root)) not in Path(whole(start)).parents
-    return False
+def names_below(root: Path) -> Callable[[Path], set[str]]:
+    """A function that gives a path, and its folder, relative to `root`; none if it is not below.
+
+    Either may be reached through a link.
+    """
+    tops = {whole: whole(root) + os.sep for whole in (os.path.abspath, os.path.realpath)}
+
+    def names(path: Path) -> set[str]:
+        pairs = ((whole(path), top) for whole, top in tops.items())
+        inner = {full.removeprefix(top) for full, top in pairs if full.startswith(top)}
+        return inner | set(map(os.path.dirname, inner))
+
+    return names
 
 
 def file_digest(path: Path) -> str:

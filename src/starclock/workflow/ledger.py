@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from starclock.errors import StarclockError
-from starclock.support.files import RUN_OUTPUTS, atomic, parquet_parts
+from starclock.support.files import RUN_OUTPUTS, atomic, names_below, parquet_parts
 from starclock.support.folders import MANIFEST, while_updating, written_to
 from starclock.support.scratch import sweep
 
@@ -35,6 +35,7 @@ class Ledger:
 
     def __init__(self, root: str, config: str = "") -> None:
         self.root, self._config = Path(root), config
+        self._below = names_below(self.root)
         self._planned: dict[str, Made] = {}
         try:
             listed = json.loads((self.root / _FILE).read_text())
@@ -57,7 +58,7 @@ class Ledger:
         """Stop if one of the input `tables` is an output of this run, or would come to hold one."""
         root = self.root.resolve()
         for table in tables:
-            if root.is_relative_to(table.resolve()):
+            if table.is_dir() and root.is_relative_to(table.resolve()):
                 raise StarclockError(f"{table} holds {self.root}; name the table's own folder")
             if not self._planned.keys().isdisjoint(self._names_of(table)):
                 raise StarclockError(
@@ -92,9 +93,7 @@ class Ledger:
 
     def _names_of(self, path: Path) -> set[str]:
         """Those under which an input, or its parts, would be listed."""
-        wholes, files = (os.path.abspath, os.path.realpath), (path, *parquet_parts(path))
-        names = {os.path.relpath(whole(f), whole(self.root)) for f in files for whole in wholes}
-        return names | set(map(os.path.dirname, names))
+        return {*self._below(each) for each in (path, *parquet_parts(path))}
 
     def _sweep(self) -> None:
         """Of the root, and all below the folders that hold outputs."""

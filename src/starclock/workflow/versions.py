@@ -1,5 +1,6 @@
 """Telling whether an input has changed."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -22,7 +23,7 @@ def version(path: Path) -> str:
         return digest([[part.relative_to(path) for part in parts], versions(parts)])
     if path.stat().st_size > MAX_HASHED_BYTES:
         return stamp(path)
-    return noted([path.resolve(), stamp(path)], lambda: file_digest(path)[:32])
+    return noted([os.path.realpath(path), stamp(path)], lambda: file_digest(path)[:32])
 
 
 def versions(paths: list[Path]) -> list[str]:
