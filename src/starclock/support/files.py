@@ -49,7 +49,8 @@ def parquet_parts(folder: Path) -> list[Path]:
 
 
 def _is_part(name: str) -> bool:
-    return name[0] not in "._" and name.lower().endswith(".parquet")
+    is_sample = name == "data_thumbnail.parquet"  # which repeats rows of a HATS catalogue
+    return name[0] not in "._" and name.lower().endswith(".parquet") and not is_sample
 
 
 def is_table(path: Path) -> bool:

@@ -14,9 +14,9 @@ from starclock.catalogues.sources.stack import Stack
 from starclock.catalogues.sources.streams import is_compressed, open_bytes
 from starclock.catalogues.sources.units import arrow_units
 from starclock.errors import StarclockError
+from starclock.support.files import parquet_parts
 
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
-_HATS_SAMPLE = "data_thumbnail.parquet"
 
 
 class ParquetSource(Source):
@@ -63,19 +63,8 @@ class ParquetSource(Source):
                 yield table
 
 
-def parts_in(folder: Path) -> list[Path]:
-    """The Parquet files in and below a folder, in order of name, without hidden ones or markers."""
-    return sorted(
-        path
-        for path in folder.rglob("*.parquet", case_sensitive=False, recurse_symlinks=True)
-        if not any(name.startswith((".", "_")) for name in path.relative_to(folder).parts)
-        and path.name != _HATS_SAMPLE
-        and not path.is_dir()
-    )
-
-
 def read_folder(folder: Path) -> Stack:
     """The parts of a folder, one after another."""
-    if not (paths := parts_in(folder)):
+    if not (paths := parquet_parts(folder)):
         raise StarclockError("it is a folder with no *.parquet file; name a file or a glob")
     return Stack([ParquetSource(path, path.relative_to(folder)) for path in paths])
