@@ -59,7 +59,7 @@ def test_damaged_shards_and_parts_are_made_again(run, survey):
     assert_finished(survey)
 
     Path("s.parquet").write_bytes(Path("s.parquet").read_bytes()[:-50])
-    assert "cannot read s.parquet" in run(None, status=1)[0]
+    assert "s.parquet: the file is cut short" in run(None, status=1)[0]
     assert_finished(survey)
 
 

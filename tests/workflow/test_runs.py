@@ -89,7 +89,7 @@ def test_fewer_shards_leave_no_stale_rows(run, survey):
         ({"path": "s.csv", "presett": "ges"}, "unknown key 'catalogues.s.presett'"),
         ({"path": "s.csv", "columns": {"liew": "EW"}}, "no column EW"),
         ({"path": "*.fits"}, "no file matches *.fits"),
-        ({"path": "bad.parquet"}, "cannot read bad.parquet"),
+        ({"path": "bad.parquet"}, "bad.parquet: the file is cut short"),
         ({"path": "s.csv", "model": "mien"}, "no model at mien"),
     ],
 )
