@@ -20,7 +20,9 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
     """Commands keep compiled code here, and not in the user's home."""
-    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    os.environ["XDG_CACHE_HOME"] = str(shared / "cache")
     # Warnings are errors in commands and jobs too, but for one that Snakemake causes at its exit.
     os.environ["PYTHONWARNINGS"] = "error,ignore:Implicitly cleaning up:ResourceWarning"
 

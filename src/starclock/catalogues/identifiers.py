@@ -29,7 +29,8 @@ def ids(column: pa.Array, null_values: Iterable[float] = ()) -> pa.Array:
     markers = [*_MARKERS, *(int(v) for v in null_values if v % 1 == 0 and abs(v) < 2**63)]
     text, is_absent = cells.names(column), is_rounded(column)
     if pa.types.is_integer(column.type):
-        is_absent |= np.isin(column.fill_null(1).to_numpy(), markers)
+        if (pc.min(column).as_py() or 0) <= max(markers):
+            is_absent |= np.isin(column.fill_null(1).to_numpy(), markers)
     else:
         words = [*_BLANKS, *(f"{marker}{end}" for marker in markers for end in ("", ".0"))]
         is_short = pc.less_equal(pc.binary_length(text), max(map(len, _BLANKS)))

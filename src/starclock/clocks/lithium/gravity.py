@@ -13,6 +13,8 @@ MAIN_SEQUENCE = {4500: 4.65, 5000: 4.61, 5500: 4.56, 6000: 4.47, 6500: 4.36}
 """log g by Teff, in MIST at 600 Myr and solar metallicity."""
 COOLEST_SUBGIANT = 4800
 """K. A cooler star with a dwarf's gravity has not evolved, however low that gravity is."""
+_BY_KELVIN = np.interp(np.arange(6501), list(MAIN_SEQUENCE), list(MAIN_SEQUENCE.values()))
+_BY_KELVIN[:COOLEST_SUBGIANT] = np.nan
 _MOST_BELOW, _LOGG_ERROR = 0.25, 0.15
 """In surveys, the log g of young clusters is on average up to this far below `MAIN_SEQUENCE`."""
 _LEAST_CONTRACTING_LOGG = 3.0
@@ -35,10 +37,9 @@ def is_giant(stars: Values) -> np.ndarray:
 
 
 def evolution(stars: Values) -> Range:
-    """How far log g is below the main sequence's; 0 where that is no sign of age."""
-    teff, logg = stars["teff"], stars["logg"]
-    below = np.interp(teff, list(MAIN_SEQUENCE), list(MAIN_SEQUENCE.values())) - logg
-    below[teff < COOLEST_SUBGIANT] = np.nan
+    """How far log g is below the main sequence's; 0 or NaN where that is no sign of age."""
+    with np.errstate(invalid="ignore"):
+        below = _BY_KELVIN.take(stars["teff"].astype(np.intp), mode="clip") - stars["logg"]
     below[_is_rich(stars, below > 0)] = 0
     return Range(below, -np.inf, _MOST_BELOW, _LOGG_ERROR)
 
