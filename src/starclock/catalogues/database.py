@@ -12,7 +12,7 @@ lazy import duckdb
 
 from starclock.catalogues.row_files import ROW, ROWS_IN_A_GROUP, write_rows
 from starclock.errors import StarclockError
-from starclock.support.files import scratch_folder
+from starclock.support.scratch import scratch_folder
 
 MEMORY_LIMIT, ROWS_AT_ONCE = "300MB", 1_000_000
 

@@ -25,7 +25,8 @@ from starclock.catalogues.parquet import (
     write_parquet,
 )
 from starclock.errors import StarclockError
-from starclock.support.files import atomic, scratch_folder
+from starclock.support.files import atomic
+from starclock.support.scratch import scratch_folder
 from starclock.support.threads import map_in_threads
 
 _TEXT_ROWS, _ROWS_ONLY = 32_000, pyarrow.csv.WriteOptions(include_header=False)

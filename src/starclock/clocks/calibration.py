@@ -24,10 +24,13 @@ class Range(NamedTuple):
     error: float | np.ndarray
     """Typical of one star's value."""
 
+    def beyond(self) -> np.ndarray:
+        """How far each value is outside the range; negative inside it."""
+        return np.asarray(np.fmax(self.low - self.values, self.values - self.high))
+
     def sigmas_outside(self) -> np.ndarray:
         """0 inside the range, and where the value is unknown."""
-        beyond = np.fmax(self.low - self.values, self.values - self.high)
-        return np.asarray(np.fmax(beyond, 0) / self.error)
+        return np.asarray(np.fmax(self.beyond(), 0) / self.error)
 
     def of_groups(self, total: Callable[[np.ndarray], np.ndarray]) -> "Range":
         """The same for groups, given a function that sums over each one's members.
@@ -53,8 +56,4 @@ def outside(ranges: dict[str, Range]) -> Arrays:
 def is_flagged(ranges: dict[str, Range], count: int) -> np.ndarray:
     """The flag `outside_calibration`: [Fe/H] is outside its range by more than a rounding."""
     feh = ranges.get("feh_out_of_range")
-    return (
-        np.fmax(feh.low - feh.values, feh.values - feh.high) > 1e-6
-        if feh
-        else np.zeros(count, bool)
-    )
+    return feh.beyond() > 1e-6 if feh else np.zeros(count, bool)

@@ -9,6 +9,7 @@ import numpy as np
 
 LANES = 16
 """Numbers in the widest vector. What is left over of an axis is computed one at a time."""
+GROUPS_PER_BATCH = 128
 _OPTIONS = {
     "xla_cpu_prefer_vector_width": 32 * LANES,
     "xla_disable_hlo_passes": "cpu-parallel-task-assigner",  # a batch is too small to share out

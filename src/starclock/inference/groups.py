@@ -10,6 +10,7 @@ from jax import Array
 from starclock.inference import batches
 from starclock.inference.age_grid import STORED_CELLS, Axis, error_at, nodes
 from starclock.inference.batches import (
+    GROUPS_PER_BATCH,
     compiled,
     exact,
     map_batches,
@@ -27,7 +28,6 @@ from starclock.inference.two_ages import TwoAges, part, spanning
 FLOOR = 1e-12
 """Added to each star's likelihood in the plain product, as in Jeffries et al. (2023)."""
 
-_GROUPS_PER_BATCH = 128
 _STARS_PER_BATCH = 128
 _product = compiled(exact)
 
@@ -98,7 +98,7 @@ class GroupPosteriors:
         if self._blur is not None:
             # Not in NumPy, whose idle threads would spin for longer than the work takes.
             blur = partial(_product, b=self._blur)
-            posterior = map_batches(blur, like, _GROUPS_PER_BATCH, axis=0) * prior
+            posterior = map_batches(blur, like, GROUPS_PER_BATCH, axis=0) * prior
             summary, two = self._summarise(posterior)
         posterior = posterior[:, 1:-2]
         best = np.asarray(self._axis.start + self._axis.step * (posterior.argmax(1) + 0.5))
@@ -128,7 +128,7 @@ class GroupPosteriors:
 
     def _summarise(self, posterior: np.ndarray) -> tuple[Summary[np.ndarray], TwoAges]:
         def each(posteriors: np.ndarray) -> Any:
-            return map_batches(lambda p: summarise(p, self._axis)[0], posteriors, _GROUPS_PER_BATCH)
+            return map_batches(lambda p: summarise(p, self._axis)[0], posteriors, GROUPS_PER_BATCH)
 
         summary, (rows, parts) = each(posterior), part(posterior)
         two = TwoAges(*np.full((2, 2, len(posterior)), np.nan, np.float32))

@@ -17,7 +17,14 @@ from jax import Array
 from scipy.interpolate import make_interp_spline
 
 from starclock.inference import list_model as lists
-from starclock.inference.batches import batch_size, compiled, map_batches, take, to_device
+from starclock.inference.batches import (
+    GROUPS_PER_BATCH,
+    batch_size,
+    compiled,
+    map_batches,
+    take,
+    to_device,
+)
 from starclock.inference.hypotheses import Grid, one_group, two_groups
 from starclock.inference.likelihood import Likelihood
 from starclock.inference.settings import LOG_AGE_RANGE
@@ -28,7 +35,7 @@ NODES = 64
 _POPULATIONS = len(lists.POPULATIONS)
 _UNMODELLED = 1e-6
 """Added to B, so that a star far from every isochrone is a non-member at any age."""
-_TILES_PER_BATCH, _GROUPS_PER_BATCH = 250, 128
+_TILES_PER_BATCH = 250
 _MAX_KEPT_STARS = 200_000
 """The likelihoods of more stars than this are computed again for each pass, to save memory."""
 
@@ -150,7 +157,7 @@ class Mixture:
         return Fit(like, p_group, np.clip(p_coeval[:-1], 0, 1))
 
     def _by_group(self, function: Callable, inputs: Any) -> Any:
-        return map_batches(partial(function, grid=self._grid), inputs, _GROUPS_PER_BATCH, axis=0)
+        return map_batches(partial(function, grid=self._grid), inputs, GROUPS_PER_BATCH, axis=0)
 
     def _batches(
         self, stars: Any, group: np.ndarray, chance: np.ndarray, where: np.ndarray

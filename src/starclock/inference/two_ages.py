@@ -6,7 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from starclock.inference.batches import compiled, map_batches
+from starclock.inference.batches import GROUPS_PER_BATCH, compiled, map_batches
 from starclock.inference.summary import Summary
 
 LIKELY = 0.1
@@ -38,7 +38,8 @@ def part(posteriors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
     width = (posteriors.shape[1] - 3) // _BINS
     mass = posteriors[:, 1:-2].reshape(-1, _BINS, width).sum(2)
-    valley, excess = map_batches(_deepest_valley, mass / mass.sum(1, keepdims=True), 128, axis=0)
+    mass /= mass.sum(1, keepdims=True)
+    valley, excess = map_batches(_deepest_valley, mass, GROUPS_PER_BATCH, axis=0)
     rows = np.flatnonzero(excess >= LIKELY)
     is_young = np.arange(posteriors.shape[1]) <= (valley[rows, None] + 0.5) * width
     is_young[:, -1] = True

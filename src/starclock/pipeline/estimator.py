@@ -17,7 +17,7 @@ from starclock.config import Options
 from starclock.inference.settings import AgeRange
 from starclock.pipeline.requests import request_of
 from starclock.pipeline.stars import date_stars, provenance_of, with_p_coeval
-from starclock.support.files import scratch_folder
+from starclock.support.scratch import scratch_folder
 lazy from starclock.pipeline.groups import date_groups
 
 

@@ -20,7 +20,7 @@ from starclock.inference.settings import GroupSettings
 from starclock.pipeline.members import EVERY_GROUP, Members
 from starclock.pipeline.stars import result_columns, values_of
 from starclock.support.declarations import Column
-from starclock.support.files import scratch_folder
+from starclock.support.scratch import scratch_folder
 
 _NAME = Column("group", "string", "The group's name.", ucd="meta.id;meta.main")
 GROUPS = schema_of([_NAME, STATUS, *GROUP_RESULTS])
