@@ -6,12 +6,14 @@ import pandas as pd
 import pytest
 import reference
 from mocks import TWENTY_MYR, TWO_GYR, simulated
+from scipy.interpolate import CubicSpline
 
 from starclock import estimate_ages, estimate_group_ages
 from starclock.cli import main
-from starclock.clocks.lithium.model import analytic_model
+from starclock.clocks.lithium.likelihood import LithiumLikelihood
+from starclock.clocks.lithium.model import analytic_model, load_model
 from starclock.clocks.lithium.simulation import draw_stars
-from starclock.inference import list_model
+from starclock.inference import list_model, mixture
 
 MODELS = pytest.mark.parametrize("name", ["analytic", "ann"])
 
@@ -157,3 +159,20 @@ def test_gaia_eso_fields(data, tmp_path, membership):
     truth = groups.group.map(known.groupby(known.group.str.replace(" ", "")).age_myr.median())
     assert (groups.status == "ok").sum() >= (7 if membership else 6)
     assert np.log10(groups.age_myr / truth).abs().max() < 0.2
+
+
+@pytest.mark.parametrize(
+    ("name", "log_age", "size", "others"),
+    [("analytic", 8.0, 100, 70), ("ann", 8.0, 100, 70), ("ann", 8.5, 200, 140)],
+)
+def test_an_older_minority_is_seldom_missed(name, log_age, size, others):
+    groups = estimate_group_ages(simulated(name, size, log_age, others), model=name)
+    assert lists.scores(groups, log_age)["miss"] <= 0.05
+
+
+@MODELS
+def test_the_spline_between_nodes_is_scipys(name):
+    log_age, likelihood = np.linspace(6.7, 10.1, 500), LithiumLikelihood(load_model(name))
+    found = mixture.Mixture(likelihood, log_age, np.full(500, 1 / 500))._grid.spline
+    expected = CubicSpline(mixture._nodes(likelihood), np.eye(mixture.NODES))(log_age).T
+    np.testing.assert_allclose(found, expected, atol=1e-6)
