@@ -12,7 +12,6 @@ from starclock.errors import StarclockError
 from starclock.inference.settings import AgeRange
 from starclock.report.age_text import describe_age, has_median, myr
 from starclock.support.declarations import Column
-from starclock.support.intake import Intake
 lazy from starclock.catalogues.sources.memory import MemorySource
 lazy from starclock.inference.age_grid import cell_centres
 lazy from starclock.pipeline.estimator import Estimator
@@ -24,11 +23,6 @@ def _measurements() -> dict[str, Column]:
     """What can be said of a star, for any clock."""
     intakes = (clock.intake() for clock in clocks_for("ages"))
     return {c.name: c for i in intakes for c in i.columns if c.name in {*i.names} - {"p_member"}}
-
-
-def _needs(intake: Intake) -> list[str]:
-    measured = intake.measurement.names[:1] if intake.measurement else ()
-    return [*(field.name for field in intake.fields if field.required), *measured]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -51,8 +45,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> None:
     """Print the age of the star that `arguments` describe, by the clock that they suffice for."""
     given = {n: [value] for n in _measurements() if (value := getattr(arguments, n)) is not None}
-    needs = {clock.name: _needs(clock.intake()) for clock in clocks_for("ages")}
-    if not (clocks := [name for name, needed in needs.items() if given.keys() >= set(needed)]):
+    needs = {clock.name: clock.intake().needs for clock in clocks_for("ages")}
+    if not (clocks := [c.name for c in clocks_for("ages") if c.intake().can_date(given)]):
         choices = (" and ".join(f"--{name}" for name in needed) for needed in needs.values())
         raise StarclockError(f"give {', or '.join(choices).replace('_', '-')}")
     options = options_of(arguments, clocks=clocks, store_posteriors=bool(arguments.plot))

@@ -13,12 +13,13 @@ __lazy_modules__ = [
 from abc import ABC, abstractmethod
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
 from starclock.clocks.calibration import Range, is_flagged, outside
 from starclock.clocks.columns import STAR_RESULTS, age_results
+from starclock.errors import StarclockError
 from starclock.inference.likelihood import Likelihood
 from starclock.inference.settings import StarSettings
 from starclock.inference.stars import StarPosteriors
@@ -29,12 +30,24 @@ from starclock.support.settings_base import Settings
 
 
 class Diagram(NamedTuple):
-    """A field to plot against Teff, with the sequences that the model's `predict` gives."""
+    """A field to plot against Teff, with the `Sequence` that the model's `sequence` gives an age."""
 
     field: str
     label: str
     limits: tuple[float, float]
     teff_range: tuple[float, float]
+    scale: Literal["linear", "log"] = "linear"
+    ages_myr: tuple[float, ...] = (5, 30, 120, 600)
+    """Four, to draw for reference."""
+
+
+class Sequence(NamedTuple):
+    """Where the stars of one age lie in a `Diagram`, with the edges of their scatter."""
+
+    teff: "np.ndarray"
+    value: "np.ndarray"
+    low: "np.ndarray"
+    high: "np.ndarray"
 
 
 class Clock(ABC):
@@ -113,6 +126,11 @@ class LikelihoodClock(Clock):
     def measurements(self, stars: Values) -> Any:
         """The stars as its likelihood takes them; by default, each field in single precision."""
         return {name: stars[name].astype("f4") for name in self.taken.names}
+
+    @classmethod
+    def draw(cls, truth: Arrays, rng: "np.random.Generator") -> Arrays:
+        """Input columns of simulated stars of `truth["log_age"]`, and of its `teff` if given."""
+        raise StarclockError(f"the {cls.name} clock cannot simulate stars")
 
     def ranges(self, stars: Values) -> "dict[str, Range]":
         """Those of its calibration, each under one of `CALIBRATION_STATUSES`."""

@@ -92,7 +92,10 @@ class StarTally:
             teff, values = (to_floats(table[name])[dated] for name in ("teff", self.diagram.field))
             flag = f"{self.diagram.field}_is_limit"
             is_limit = to_bool(table[flag])[dated] if flag in table.column_names else 0
-            _count(self.plane, is_limit, *map(_bins, (teff, values), edges_of(self.diagram)))
+            across, up = edges_of(self.diagram)
+            if self.diagram.scale == "log":
+                values, up = np.log(values), np.log(up)
+            _count(self.plane, is_limit, _bins(teff, across), _bins(values, up))
         kind, _ = decode(table["kind"])
         for index, name in enumerate(("age_myr", "age_myr_hi", "age_myr_lo")):
             log_age = np.log10(to_floats(table[name])[kind == index]) + 6
@@ -102,7 +105,8 @@ class StarTally:
 
 def edges_of(diagram: Diagram) -> tuple[np.ndarray, np.ndarray]:
     """Of the bins of `StarTally.plane`."""
-    return np.linspace(*diagram.teff_range, 71), np.linspace(*diagram.limits, 61)
+    spaced = np.geomspace if diagram.scale == "log" else np.linspace
+    return np.linspace(*diagram.teff_range, 71), spaced(*diagram.limits, 61)
 
 
 def write_tallied(

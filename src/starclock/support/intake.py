@@ -2,7 +2,7 @@
 
 __lazy_modules__ = ["numpy"]
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -109,6 +109,17 @@ class Intake:
         meaning = "No `{}`, or one that is not a number."
         needed = (field.name for field in self.fields if field.required)
         return {f"missing_{name}": Status(meaning.format(name)) for name in needed}
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The fields that every star must have."""
+        measured = self.measurement.names[:1] if self.measurement else ()
+        return (*(field.name for field in self.fields if field.required), *measured)
+
+    def can_date(self, names: Collection[str]) -> bool:
+        """Whether a table with the fields `names` suffices."""
+        parts = {field.name: field.derived_from for field in self.fields if field.derived_from}
+        return all(n in names or (n in parts and {*parts[n]} <= {*names}) for n in self.needs)
 
     def screen(self, stars: Values) -> Arrays:
         """Correct `stars` in place. Returns who fails, by status; a star takes its first."""

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from starclock.clocks.base import Sequence
 from starclock.clocks.lithium import analytic
 from starclock.clocks.lithium.published import read_published_grid
-from starclock.clocks.lithium.settings import FEH_RANGE, GRID_TEFF_RANGE
+from starclock.clocks.lithium.settings import FEH_RANGE, GRID_TEFF_RANGE, TEFF_RANGE
 from starclock.errors import StarclockError
 from starclock.inference.settings import LOG_AGE_RANGE, Systematic
 from starclock.learning.extras import Extra, knot_weights
@@ -92,6 +93,12 @@ class LithiumModel:
             mean += sum(w * at(shift) for w, shift in zip(weights, extra.shifts, strict=True))
             scatter *= np.exp(weights.sum(0) * at(extra.log_factor))
         return mean, scatter
+
+    def sequence(self, log_age: float) -> Sequence:
+        """The isochrone of that age."""
+        teff = np.arange(TEFF_RANGE[0], TEFF_RANGE[1] + 1, 10)
+        mean, scatter = self.predict(teff, log_age)
+        return Sequence(teff, mean, mean - scatter, mean + scatter)
 
     def save(self, path: Path) -> None:
         """Write the model as a NumPy archive of arrays and one JSON header."""

@@ -26,11 +26,12 @@ def age_axis(axes: Axes, which: str = "x") -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def teff_axis(axes: Axes, diagram: Diagram) -> np.ndarray:
-    """Label the axes of a diagram. Returns the temperatures to draw its sequences at."""
+def teff_axis(axes: Axes, diagram: Diagram) -> None:
+    """Label the axes of a diagram."""
     cool, hot = diagram.teff_range
     axes.set(xlabel=TEFF_LABEL, ylabel=diagram.label, xlim=(hot + 60, cool - 60))
-    return np.arange(cool, hot + 1, 10)
+    if diagram.scale == "log":
+        age_axis(axes, "y")
 
 
 def draw_limit(axes: Axes, row: dict[str, Any], height: float) -> None:
@@ -48,11 +49,14 @@ def _entitle(axes: Axes, name: str, row: dict[str, Any], **legend: Any) -> None:
         axes.legend(frameon=False, loc="upper left", fontsize=9, **legend)
 
 
-def draw_isochrones(axes: Axes, model: Any, teff: np.ndarray) -> None:
+def draw_isochrones(axes: Axes, model: Any, diagram: Diagram) -> None:
     """A few, for reference."""
-    for age, line in zip((5, 30, 120, 600), ("-", "--", "-.", ":"), strict=True):
-        mean = model.predict(teff, np.log10(age) + 6)[0]
-        axes.plot(teff, mean, line, color=ORANGE, lw=1, label=f"{age} Myr")
+    for age, line in zip(diagram.ages_myr, ("-", "--", "-.", ":"), strict=True):
+        axes.plot(*_sequence(model, age)[:2], line, color=ORANGE, lw=1, label=f"{age:g} Myr")
+
+
+def _sequence(model: Any, age_myr: float) -> Any:
+    return model.sequence(np.log10(age_myr) + 6)
 
 
 def posterior_figure(name: str, row: dict[str, Any], log_age: np.ndarray) -> Figure:
@@ -90,20 +94,19 @@ def isochrone_figure(
     """A group's stars on the isochrones of its result, coloured by `p_coeval`."""
     figure = new_figure(size=(6.2, 4.2))
     (axes,) = figure.axes
-    teff = teff_axis(axes, diagram)
+    teff_axis(axes, diagram)
     best = filter(None, (row.get("age_myr_young"), row.get("age_myr_old") or row["age_myr"]))
     for age, line in zip(best, ("-", "-."), strict=False):
-        mean, scatter = model.predict(teff, np.log10(age) + 6)
+        teff, mean, low, high = _sequence(model, age)
         axes.plot(
             teff, mean, line, color="black", lw=1.2, label=f"{myr(age)} Myr, with its scatter"
         )
-        axes.fill_between(teff, mean - scatter, mean + scatter, color="black", alpha=0.12, lw=0)
+        axes.fill_between(teff, low, high, color="black", alpha=0.12, lw=0)
     if row["kind"] in (None, "unconstrained"):
-        draw_isochrones(axes, model, teff)
+        draw_isochrones(axes, model, diagram)
     label = "68% bounds" if row["kind"] == "peak" else "95% limit"
     for bound in filter(None, (row["age_myr_lo"], row["age_myr_hi"])):
-        curve = model.predict(teff, np.log10(bound) + 6)[0]
-        axes.plot(teff, curve, color=GREY, ls="--", lw=0.8, label=label)
+        axes.plot(*_sequence(model, bound)[:2], color=GREY, ls="--", lw=0.8, label=label)
         label = ""
 
     scale = ScalarMappable(Normalize(0, 1), colormaps["viridis_r"].with_extremes(bad="0.7"))
@@ -127,13 +130,13 @@ def model_figure(model: Any, diagram: Diagram, ages_myr: tuple = ISOCHRONES_MYR)
     """A model's isochrones, and its scatter over temperature and age."""
     figure = fix_margins(new_figure(columns=2, size=(5.4, 4.2)))
     left, right = figure.axes
-    teff = teff_axis(left, diagram)
+    teff_axis(left, diagram)
     colours = colormaps["plasma"](np.linspace(0, 0.88, len(ages_myr)))
     for age, colour in zip(ages_myr, colours, strict=True):
-        left.plot(teff, model.predict(teff, np.log10(age) + 6)[0], color=colour, label=myr(age))
+        left.plot(*_sequence(model, age)[:2], color=colour, label=myr(age))
     left.legend(frameon=False, title="Age (Myr)", ncols=2, fontsize=8, loc="upper left")
 
-    log_age = model.log_age[::4]
+    teff, log_age = _sequence(model, ages_myr[0]).teff, model.log_age[::4]
     scatter = model.predict(teff, log_age[:, None])[1]
     mesh = right.pcolormesh(teff, 10 ** (log_age - 6), scatter, vmin=0, rasterized=True)
     figure.colorbar(mesh, label=f"Scatter in {diagram.label}")

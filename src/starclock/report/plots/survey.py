@@ -26,7 +26,8 @@ def plane_figure(stars: StarTally, model: Any, diagram: Diagram) -> Figure:
         x, y = ((e[i] + e[i + 1]) / 2 for e, i in zip(edges, limits.nonzero(), strict=True))
         marks = {"marker": "v", "ec": GREY, "lw": 0.3, "label": "upper limits", **shades}
         axes.scatter(x, y, 10, limits[limits > 0], **marks)
-    draw_isochrones(axes, model, teff_axis(axes, diagram))
+    teff_axis(axes, diagram)
+    draw_isochrones(axes, model, diagram)
     axes.legend(frameon=False, loc="upper left", fontsize=9)
     return figure
 
