@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from starclock.clocks.lithium.model import GRID_LOG_AGE, GRID_TEFF, LithiumModel
+from starclock.clocks.lithium.model import GRID_TEFF, LithiumModel
 from starclock.clocks.lithium.stars import Stars
+from starclock.clocks.tabulated.model import GRID_LOG_AGE
 
 _CHUNK = 64
 """The fastest of the powers of two on the machines tried."""

@@ -13,11 +13,13 @@ import jax.numpy as jnp
 import numpy as np
 from timing import best_seconds, pin_to_one_core
 
-from starclock.clocks.lithium.model import SURFACES, analytic_model
-from starclock.clocks.lithium.settings import GridSettings
+from starclock.clocks.lithium.model import analytic_model
+from starclock.clocks.lithium.settings import PAPER, LithiumNetwork
 from starclock.clocks.lithium.simulation import draw_log_ages, draw_stars
-from starclock.clocks.lithium.training import KnownAges, build_model, train
-from starclock.learning.settings import PAPER, TrainSettings
+from starclock.clocks.lithium.training import build_model, train
+from starclock.clocks.tabulated.model import SURFACES
+from starclock.clocks.tabulated.settings import GridSettings
+from starclock.clocks.tabulated.stars import KnownAges
 
 NODES = 256
 
@@ -30,7 +32,7 @@ def main() -> None:
 
     start = clock()
     known = KnownAges.of(draw_stars(analytic_model(), log_age, rng), log_age)
-    trained, history = train(known, TrainSettings(**PAPER))
+    trained, history = train(known, LithiumNetwork(**PAPER))
     epochs = len(history)
     print(
         f"{jax.default_backend()}: training on 3400 stars, {epochs} epochs: {clock() - start:.1f} s"
@@ -42,7 +44,7 @@ def main() -> None:
 
     rows, columns = (rng.integers(size, size=NODES) for size in model.mean.shape)
     points = jnp.stack([model.teff[rows], model.log_age[columns]], axis=1)
-    network, (weights,), _ = trained
+    network, (weights,) = trained.network, trained.weights
     one_draw = jax.jit(lambda weights, key: jnp.stack(network.predict(weights, points, key)[:2]))
     keys = list(jax.random.split(jax.random.key(1), draws))
 

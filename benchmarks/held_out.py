@@ -17,12 +17,13 @@ import numpy as np
 import pandas as pd
 
 from starclock import estimate_ages, estimate_group_ages
-from starclock.clocks.lithium.cross_validation import fit_without
+from starclock.clocks.lithium.clock import LithiumClock
 from starclock.clocks.lithium.model import load_model
+from starclock.clocks.tabulated.cross_validation import fit_without
 from starclock.config import Model
 from starclock.learning.folds import assign_folds
 from starclock.pipeline.known_ages import read_training_set
-from starclock.report.scores import BENCHMARK_MYR, bound_scores
+from starclock.report.scores import bound_scores
 
 FOLDS, LISTS = 8, 1000
 GIVEN = [*lists.MEASURED, "logg", "feh", "p_member"]
@@ -60,7 +61,7 @@ def stars(members: pd.DataFrame, models: list[Path]) -> None:
 
 def groups(members: pd.DataFrame, field: pd.DataFrame, models: list[Path]) -> None:
     known = members.groupby("group").age_myr.agg(["median", "size"])
-    known = known[known["median"].between(*BENCHMARK_MYR) & (known["size"] >= 10)]
+    known = known[known["median"].between(*LithiumClock.benchmark.ages_myr) & (known["size"] >= 10)]
     found = by_fold(estimate_group_ages, members, models).set_index("group").loc[known.index]
     rows = {"benchmark groups": lists.scores(found, np.log10(known["median"]) + 6)}
     mixed = lists.real(members, field, LISTS)
@@ -83,7 +84,7 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         models = [Path(folder, f"{number}.npz") for number in range(FOLDS)]
         for number, file in enumerate(models):
-            fitted = fit_without(known, fold == number, model.training)
+            fitted = fit_without(LithiumClock, known, fold == number, model.training)
             replace(fitted, systematic=load_model("ann").systematic).save(file)
         stars(members := table[table.fold >= 0], models)
         groups(members, table[table.fold < 0], models)

@@ -10,6 +10,7 @@ __lazy_modules__ = ["pyarrow", "pyarrow.parquet"]
 import argparse
 import runpy
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -24,7 +25,10 @@ from timing import best_seconds, pin_to_one_core, simulated_stars, starclock
 
 from starclock.clocks.lithium.likelihood import LithiumLikelihood
 from starclock.clocks.lithium.model import analytic_model, load_model
+from starclock.clocks.lithium.simulation import draw_log_ages
 from starclock.clocks.lithium.stars import Stars
+from starclock.clocks.rotation.clock import RotationClock
+from starclock.clocks.rotation.stars import Rotators
 from starclock.inference.settings import StarSettings
 from starclock.inference.stars import StarPosteriors
 from starclock.learning.extras import KNOTS, Extra
@@ -37,19 +41,32 @@ def eagles_seconds(script: Path, stars: Stars) -> float:
     return best_seconds(lambda: [get_li_age(*row) for row in rows], repeats=1) / len(rows)
 
 
-def command_seconds(stars: Stars, model: str) -> float:
+def command_seconds(measured: dict[str, np.ndarray], *options: str) -> float:
     """Time per star of `starclock ages`, Parquet to Parquet, less that of a run on 20,000."""
-    ids = pa.array(np.arange(len(stars.teff)) + 4 * 10**18)
-    measured = {name: getattr(stars, name).astype(float) for name in ("teff", "liew", "liew_err")}
-    table, seconds = pa.table({"id": ids, **measured}), []
+    ids = pa.array(np.arange(len(measured["teff"])) + 4 * 10**18)
+    table, seconds = pa.table({"id": ids, **{n: v.astype(float) for n, v in measured.items()}}), []
     with TemporaryDirectory() as folder:
         source, result = Path(folder, "in.parquet"), Path(folder, "out.parquet")
         for rows in (20_000, len(table)):
             pq.write_table(table[:rows], source)
-            runs = (starclock("ages", source, "-o", result, "--model", model) for _ in range(3))
-            seconds.append(min(usage.cpu_seconds for usage in runs))
-    print(f"(start-up of the command with {model}: {seconds[0]:.1f} s)")
+            runs = (starclock("ages", source, "-o", result, *options) for _ in range(3))
+            seconds.append((best := min(runs)).cpu_seconds)
+    print(f"({' '.join(options)}: {seconds[0]:.1f} s to start, {best.peak_mb:.0f} MB at most)")
     return (seconds[1] - seconds[0]) / (len(table) - 20_000)
+
+
+def rotation_seconds(count: int, timer: Callable, *, kernel_only: bool) -> dict[str, float]:
+    """Times per star of the rotation clock."""
+    rng, times = np.random.default_rng(0), {}
+    measured = RotationClock.draw({"log_age": draw_log_ages("log-age", count, rng)}, rng)
+    date = RotationClock().posteriors.date
+    for case, step, teff_err in (("", 1, 0), (", Teff errors", 8, 80)):
+        stars = Rotators.of(*(values[::step] for values in measured.values()), teff_err=teff_err)
+        seconds = best_seconds(partial(date, stars), 3, timer)
+        times[f"kernel, rotation{case}"] = seconds / len(stars.teff)
+    if not kernel_only:
+        times["starclock ages, rotation"] = command_seconds(measured, "--clocks", "rotation")
+    return times
 
 
 def main() -> None:
@@ -90,7 +107,9 @@ def main() -> None:
             seconds = best_seconds(partial(clock.date, these), 7, timer)
             times["kernel, ann, an extra input"] = seconds / len(these.teff)
         if not arguments.kernel_only:
-            times[f"starclock ages, {name}"] = command_seconds(stars, name)
+            measured = {field: getattr(stars, field) for field in ("teff", "liew", "liew_err")}
+            times[f"starclock ages, {name}"] = command_seconds(measured, "--model", name)
+    times |= rotation_seconds(arguments.stars, timer, kernel_only=arguments.kernel_only)
 
     peers = [peer for peer in ("NumPy", "EAGLES v1") if peer in times]
     print(f"{jax.default_backend():32}{'µs a star':>12}", *(f"{'x ' + p:>12}" for p in peers))

@@ -24,6 +24,10 @@ aliases:
   TW Hydrae: TW Hya
   AB Doradus: AB Dor
 
+# Groups whose published age comes from one of our clocks, which they therefore cannot test.
+dated_by:
+  rotation: [Psc-Eri, Group X]
+
 # Gaia-ESO clusters known to be among the 52 that the analytic model was fitted to (Jeffries et al.
 # 2023). The list is complete only for the groups of the bundled model's main table.
 analytic_fit: [25 Ori, Assc 50, Blanco 1, Cha I, Col 197, lam Ori, Gamma Vel, Haf 10, IC 2391,

@@ -5,11 +5,11 @@ from functools import partial
 from starclock.catalogues.reader import Reader
 from starclock.clocks.lithium.clock import LithiumClock
 from starclock.clocks.lithium.likelihood import LithiumLikelihood
+from starclock.clocks.lithium.settings import PAPER, LithiumNetwork
 from starclock.config import Options
 from starclock.inference.groups import GroupPosteriors
 from starclock.inference.settings import StarSettings
 from starclock.inference.stars import StarPosteriors
-from starclock.learning.settings import PAPER, TrainSettings
 from starclock.pipeline.requests import request_of
 
 
@@ -32,4 +32,4 @@ def model_with(ensemble, number):
 
 def paper_with(**changes):
     """Settings with none of the refinements, so that a test can add one."""
-    return TrainSettings(**PAPER | changes)
+    return LithiumNetwork(**PAPER | changes)

@@ -10,8 +10,9 @@ import pytest
 
 from starclock.catalogues.parquet import read_parquet, read_provenance
 from starclock.cli import main
-from starclock.clocks.lithium.model import SURFACES, load_model
+from starclock.clocks.lithium.model import load_model
 from starclock.clocks.lithium.training import build_model
+from starclock.clocks.tabulated.model import SURFACES
 from starclock.learning.weights import load_networks
 
 STORED = Path(__file__).parent / "stored/version_1"

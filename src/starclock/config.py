@@ -3,8 +3,9 @@
 Importing this loads neither JAX nor a table library.
 """
 
+import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import asdict, fields
 from typing import Any, Literal, NamedTuple, Self
 
@@ -14,15 +15,27 @@ from starclock.clocks.mass.settings import DiskSettings
 from starclock.clocks.registry import CLOCKS
 from starclock.errors import StarclockError
 from starclock.inference.settings import GroupSettings, StarSettings
-from starclock.learning.settings import PAPER, KnownAgeTable, TrainSettings
+from starclock.learning.settings import KnownAgeTable
 from starclock.support.parsing import split, validate
 from starclock.support.settings_base import Settings, required, setting
+
+log = logging.getLogger("starclock")
+
+
+def _clock_names(asked: str | Iterable[str], offered: Collection[str], where: str) -> list[str]:
+    """Those `asked` for in a list, between commas, or as `all`; in the order `offered`."""
+    names = [name.strip() for name in (asked.split(",") if isinstance(asked, str) else asked)]
+    if not names or not {*offered, "all"} >= set(names):
+        raise StarclockError(f"{where}: choose from {', '.join(offered)}, not {names}")
+    return [name for name in offered if name in names or "all" in names]
 
 
 class Choices(Settings):
     """What is done with a table's rows."""
 
-    clocks: str | tuple[str, ...] = setting(("lithium",), "`lithium`, `mass` or both.")
+    clocks: str | tuple[str, ...] = setting(
+        ("lithium",), "`lithium` or `rotation`, `mass`, or one of each."
+    )
     repeats: Literal["keep", "first", "best", "mean"] = setting(
         "keep",
         "Rows with the same id: `keep` dates each; `first`, `best` (smallest error) and `mean` "
@@ -51,13 +64,22 @@ class ModelKind(Settings):
 
 
 class Simulation(Settings):
-    """A table of simulated stars, drawn from the analytic model."""
+    """A table of simulated stars, drawn from the clocks' bundled models."""
 
     rows: int = required("Number of stars.", ge=1)
     kind: Literal["survey", "calibration"] = setting(
         "survey", "A `survey` of mostly old stars, or `calibration` clusters of known age."
     )
     seed: int = setting(0, "Seed of the simulation.", ge=0)
+    clocks: str | tuple[str, ...] = setting(("lithium",), "Whose measurements it has, or `all`.")
+
+    def __post_init__(self) -> None:
+        self.chosen()
+
+    def chosen(self) -> list[type[LikelihoodClock]]:
+        """The `clocks`, the last registered first, since that may choose the temperatures."""
+        offered = {name: c for name, c in CLOCKS.items() if issubclass(c, LikelihoodClock)}
+        return [offered[name] for name in reversed(_clock_names(self.clocks, offered, "clocks"))]
 
 
 class DiskSimulation(DiskSettings):
@@ -66,6 +88,10 @@ class DiskSimulation(DiskSettings):
     kind: Literal["disk"] = required("`disk`.")
     rows: int = required("Number of stars.", ge=1)
     seed: int = setting(0, "Seed of the simulation.", ge=0)
+
+    def chosen(self) -> list[type[Clock]]:
+        """It has the features of a model of its own, and no bundled clock's."""
+        return []
 
 
 class TopLevel(Settings):
@@ -133,6 +159,8 @@ class Options(NamedTuple):
 
     clocks: dict[str, type[Clock]]
     """Those that are asked for, by the table that each writes."""
+    choice: str
+    """`default` or `all` if the clock of `ages` is left to the table's columns; else empty."""
     repeats: str
     reading: Reading
     stars: StarSettings
@@ -156,18 +184,19 @@ class Options(NamedTuple):
         offered = {name: c for name, c in CLOCKS.items() if product in ("", c.product)}
         place = place or ("options",)
         parts = split([*cls.kinds(offered.values()), *[CatalogueFiles] * files], values, *place)
-        names = parts[Choices].clocks if "clocks" in values else [next(iter(offered))]
-        names = [name.strip() for name in names.split(",")] if isinstance(names, str) else names
         where = f"{place[0]}: {'.'.join([*place[1:], 'clocks'])}"
-        if not names or not offered.keys() >= set(names):
-            raise StarclockError(f"{where}: choose from {', '.join(offered)}, not {list(names)}")
+        asked = parts[Choices].clocks if "clocks" in values else [next(iter(offered))]
+        names = _clock_names(asked, offered, where)
+        choice = "default" * ("clocks" not in values and product != "masses")
         chosen = {clock.product: clock for name, clock in offered.items() if name in names}
         if len(chosen) < len(set(names)):
             raise StarclockError(f"{where}: two of these write the same table; choose one")
         stars, groups = (parts.get(kind, kind()) for kind in (StarSettings, GroupSettings))
         by_clock = {name: parts[clock.options] for name, clock in offered.items()}
         reading, repeats = Reading.of(parts), parts[Choices].repeats
-        return cls(chosen, repeats, reading, stars, groups, by_clock, parts.get(CatalogueFiles))
+        return cls(
+            chosen, choice, repeats, reading, stars, groups, by_clock, parts.get(CatalogueFiles)
+        )
 
     @property
     def is_grouped(self) -> bool:
@@ -179,6 +208,21 @@ class Options(NamedTuple):
         """The clock that writes `product`, with its model loaded unless that is given."""
         clock = self.clocks[product]
         return clock(self.by_clock[clock.name], self.stars, model)
+
+
+def settled(options: Options, usable: Collection[str], where: str) -> Options:
+    """With its clocks chosen among the `usable` ones. With none, the first says what is missing."""
+    default = options.clocks["ages"].name
+    if options.choice == "default" and default in usable:
+        if left_out := sorted({*usable} - {default}):
+            also = " and ".join(left_out)
+            log.warning("%s also has columns for %s; use them with clocks: all", where, also)
+        return options
+    return (
+        options._replace(clocks=options.clocks | {"ages": CLOCKS[min(usable)]})
+        if usable
+        else options
+    )
 
 
 class Model(NamedTuple):
@@ -199,8 +243,7 @@ class Model(NamedTuple):
         if kind not in trainable or not (training := CLOCKS[kind].training):
             key = ".".join([*place[1:], "kind"])
             raise StarclockError(f"{place[0]}: {key}: should be among {', '.join(trainable)}")
-        if values.get("recipe") == "paper" and issubclass(training, TrainSettings):
-            values = PAPER | values
+        values = CLOCKS[kind].recipes.get(str(values.get("recipe")), {}) | values
         parts = split([*Reading.kinds(), ModelKind, training], values, *place)
         tables = [(parts[training], Reading.of(parts))]
         for number, keys in enumerate(getattr(parts[training], "more_tables", ())):

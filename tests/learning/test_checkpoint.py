@@ -3,7 +3,8 @@ import pytest
 from helpers import model_with, paper_with
 
 from starclock.clocks.lithium.stars import Stars
-from starclock.clocks.lithium.training import KnownAges, train
+from starclock.clocks.lithium.training import train
+from starclock.clocks.tabulated.stars import KnownAges
 from starclock.learning import checkpoint, training
 
 

@@ -3,10 +3,12 @@ import pandas as pd
 import pytest
 from helpers import paper_with
 
-from starclock.clocks.lithium import cross_validation
+from starclock.clocks.lithium import training
+from starclock.clocks.lithium.clock import LithiumClock
 from starclock.clocks.lithium.model import analytic_model
 from starclock.clocks.lithium.simulation import draw_stars
-from starclock.clocks.lithium.training import KnownAges
+from starclock.clocks.tabulated import cross_validation
+from starclock.clocks.tabulated.stars import KnownAges
 from starclock.learning.folds import assign_folds, fit_systematic
 
 
@@ -33,12 +35,10 @@ def test_folds_hold_whole_groups_and_spread_their_ages():
 def test_a_trial_has_seen_neither_fold(monkeypatch):
     known, seen = clusters(), []
     fold = assign_folds(known.group, known.log_age, known.weight, 4)
-    train = cross_validation.train
-    monkeypatch.setattr(
-        cross_validation, "train", lambda stars, s: seen.append(stars) or train(stars, s)
-    )
+    train = training.train
+    monkeypatch.setattr(training, "train", lambda stars, s: seen.append(stars) or train(stars, s))
     trials = cross_validation.try_settings(
-        known, fold, known.group > 0, paper_with(hidden=(8,), epochs=2), (1, 3)
+        LithiumClock, known, fold, known.group > 0, paper_with(hidden=(8,), epochs=2), (1, 3)
     )
     assert set(seen[0].group) == set(known.group) - set(trials.group)
     assert set(trials.group[trials.serves == 1]) == set(known.group[fold == 3])

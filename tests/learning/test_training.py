@@ -9,14 +9,17 @@ from helpers import model_with, paper_with, star_ages
 from starclock import estimate_ages, estimate_group_ages
 from starclock.cli import main
 from starclock.clocks.lithium import analytic
-from starclock.clocks.lithium.cross_validation import date_groups, fit_without
-from starclock.clocks.lithium.model import SURFACES, analytic_model, load_model
+from starclock.clocks.lithium.model import analytic_model, load_model
+from starclock.clocks.lithium.settings import LithiumNetwork
 from starclock.clocks.lithium.simulation import draw_stars
 from starclock.clocks.lithium.stars import Stars
-from starclock.clocks.lithium.training import KnownAges, anchors, build_model, real_examples, train
+from starclock.clocks.lithium.training import anchors, build_model, train
+from starclock.clocks.tabulated.cross_validation import date_groups, fit_without
+from starclock.clocks.tabulated.examples import examples_of
+from starclock.clocks.tabulated.model import SURFACES
+from starclock.clocks.tabulated.stars import KnownAges
 from starclock.config import Model
 from starclock.learning.folds import assign_folds
-from starclock.learning.settings import TrainSettings
 from starclock.learning.training import has_stalled
 from starclock.learning.weights import load_networks, save_networks
 from starclock.pipeline.known_ages import read_training_set
@@ -180,7 +183,7 @@ def test_early_stopping_follows_the_rolling_mean():
 def test_anchors_stand_only_where_stars_are_missing():
     teff, log_age = np.random.default_rng(0).uniform([2900, 6], [6600, 8], (3000, 2)).T
     settings = paper_with()
-    young = real_examples(KnownAges.of(Stars.of(teff, 100, 10), log_age), [], settings)
+    young, _ = examples_of(KnownAges.of(Stars.of(teff, 100, 10), log_age), settings, None)
     stand_ins = anchors(young, settings)
     assert stand_ins.inputs[:, 1].min() > 8
     assert stand_ins.weight[stand_ins.inputs[:, 1] > 9.3].min() == pytest.approx(0.5, abs=0.01)
@@ -214,16 +217,16 @@ def test_a_saved_network_comes_back_whole(trained, tmp_path):
 def test_only_field_stars_of_one_age_are_weighed_down():
     log_age = np.r_[np.full(600, 9.7), np.linspace(7, 9, 400)]
     known = KnownAges.of(Stars.of(np.full(1000, 5000), 100, 10), log_age)
-    weight = real_examples(known, [], TrainSettings()).weight
+    weight = examples_of(known, LithiumNetwork(non_members=0), None)[0].weight
     assert (weight[:600].sum(), weight[600:].sum()) == (150, 400)
 
 
 def test_the_defaults_date_real_groups_that_they_did_not_see(data):
     stars = read_training_set(model := Model.parse({"table": str(data / "lithium/stars.csv")}))
     held_out = assign_folds(stars.known.group, stars.known.log_age, stars.known.weight, 3) == 0
-    fitted = fit_without(stars.known, held_out, replace(model.training, ensemble=2))
-    groups = date_groups(fitted, stars.known.take(held_out & stars.datable)).query(
-        "6.9 < log_age < 9"
-    )
+    fitted = fit_without(stars.clock, stars.known, held_out, replace(model.training, ensemble=2))
+    groups = date_groups(
+        stars.clock(model=fitted), stars.known.take(held_out & stars.datable)
+    ).query("6.9 < log_age < 9")
     assert len(groups) >= 5
     assert (groups.log_age_p50 - groups.log_age).abs().median() < 0.15

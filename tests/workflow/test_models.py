@@ -7,7 +7,7 @@ import pytest
 
 from starclock.clocks.lithium.model import analytic_model, load_model
 from starclock.clocks.lithium.simulation import draw_stars
-from starclock.clocks.lithium.training import KnownAges
+from starclock.clocks.tabulated.stars import KnownAges
 
 
 def clusters(count=12, size=30):

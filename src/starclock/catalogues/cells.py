@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from starclock.catalogues import numerals
+from starclock.support.intake import LOWER_LIMIT
 
 _TRUE = (
     "true",
@@ -123,14 +124,22 @@ def has_limit_sign(array: pa.Array) -> np.ndarray:
     return np.zeros(len(array), bool)
 
 
+def lower_limits(array: pa.Array) -> np.ndarray | None:
+    """The values that are written like `>20`, and NaN elsewhere; None if there can be none."""
+    if not (is_text(array) and holds(array, ">≥≳")):
+        return None
+    return numbers(pc.struct_field(pc.extract_regex(array, r"^[\s$]*(?:>=?|≥|≳)(?P<x>.+)"), 0))
+
+
 def flags(array: pa.Array) -> np.ndarray:
-    """1 for yes, 0 for no or blank, other numbers as they are, and NaN for any other text."""
+    """1 for yes, 0 for no or blank, `LOWER_LIMIT`, other numbers as they are, or else NaN."""
     if not is_text(array):
         return np.nan_to_num(numbers(array))
     encoded = array.fill_null("").dictionary_encode()
     words = pc.utf8_lower(pc.utf8_trim_whitespace(encoded.dictionary))
-    is_known = [to_bool(pc.is_in(words, pa.array(known))) for known in (_TRUE, _FALSE + NULL_WORDS)]
-    values = np.select(is_known, [1.0, 0.0], numbers(words))
+    kinds = _TRUE, _FALSE + NULL_WORDS, (">", ">=", "≥", "lower", "lower limit")
+    is_known = [to_bool(pc.is_in(words, pa.array(known))) for known in kinds]
+    values = np.select(is_known, [1.0, 0.0, LOWER_LIMIT], numbers(words))
     return values[encoded.indices.to_numpy()]
 
 

@@ -28,7 +28,9 @@ class JoinedTable:
     Their columns replace that table's only if the join names them.
     """
 
-    def __init__(self, join: Join, units: dict[str, str], request: Request) -> None:
+    def __init__(
+        self, join: Join, units: dict[str, str], request: Request, marks: frozenset
+    ) -> None:
         keys = [join.key] if join.key else request.candidates("id")
         if not (key := find_column(keys, units)):
             raise StarclockError(f"no column {' or '.join(keys)} to join on; name the join's key")
@@ -37,8 +39,8 @@ class JoinedTable:
         stems = [name_key(name) for name in join.columns.values()]
         for path in find_files(join.path):
             with reading(f"the joined table {path}"):
-                marks = request.marks | {name_key(self._other_key), *stems}
-                self._files[path] = open_source(path, marks, join.hdu, encoding=join.encoding)
+                wanted = marks | {name_key(self._other_key), *stems}
+                self._files[path] = open_source(path, wanted, join.hdu, encoding=join.encoding)
             self._spell(path, self._other_key)
         own = set(map(name_key, units))
         # The error and the flag of a named column, such as e_EW beside EW, go with it.

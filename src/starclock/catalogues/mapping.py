@@ -72,6 +72,15 @@ class Request(NamedTuple):
         return known or [ColumnSet(name)]
 
 
+def fields_among(request: Request, columns: Collection[str]) -> set[str]:
+    """The fields of a request that have one of these `columns`, or that the user gave one."""
+    candidates = {name: request.candidates(name) for name in request.fields}
+    if measurement := request.intake.measurement:
+        candidates[measurement.field.name] = [each.value for each in request.column_sets()]
+    named = request.settings.columns
+    return {n for n, names in candidates.items() if named.get(n) or find_column(names, columns)}
+
+
 class Mapping:
     """A request's fields among the columns of `units`, as the table spells them."""
 

@@ -12,13 +12,12 @@ from starclock.catalogues.colours import teff_from
 from starclock.catalogues.mapping import Mapping, Request
 from starclock.errors import StarclockError
 from starclock.support.declarations import Field
-from starclock.support.intake import ColumnSet, Sample, Values
+from starclock.support.intake import LOWER_LIMIT, ColumnSet, Sample, Values
 
 _IN_THOUSANDS = ("teff", "age_myr")
 _IN_WORDS: dict[str, Callable[[pa.Array], np.ndarray]] = {
     "ra": partial(numerals.degrees, is_in_hours=True),
     "dec": partial(numerals.degrees, is_in_hours=False),
-    "p_member": cells.yes_or_no,
 }
 """How the cells of some fields are read if they are no numbers."""
 
@@ -69,7 +68,13 @@ class Quantities:
             error = (np.fmin(error, upper) + np.fmax(error, upper)) / 2
         if columns.limit in raw.column_names:
             flag = cells.flags(cells.plain(raw[columns.limit]))
-        flag[cells.has_limit_sign(cells.plain(raw[columns.value]))] = 1
+        flag[cells.has_limit_sign(given := cells.plain(raw[columns.value]))] = 1
+        if (lower := cells.lower_limits(given)) is not None:
+            rows = np.flatnonzero(~np.isnan(lower))
+            value[rows], flag[rows] = (
+                lower[rows] * (self._mapping.sizes[columns.value] or 1),
+                LOWER_LIMIT,
+            )
         if preset.no_value_flag is not None:
             value[flag == preset.no_value_flag] = np.nan
         if preset.zero_error_is_missing:
@@ -82,7 +87,8 @@ class Quantities:
             _check_readable(raw, column, values := self._field(raw, field))
             _check_scale(field, column, np.unique(values[~np.isnan(values)]))
         for column in self._mapping.units:
-            _check_readable(raw, column, self._numbers(raw, column)[0])
+            if cells.lower_limits(cells.plain(raw[column])) is None:
+                _check_readable(raw, column, self._numbers(raw, column)[0])
         sets, units = self._mapping.sets, self._mapping.units
         samples = [Sample(s, units[s.value], *self.measure(raw, s)[:2]) for s in sets]
         self._request.intake.check(samples)
@@ -90,9 +96,10 @@ class Quantities:
     def _field(self, raw: pa.Table, field: Field) -> np.ndarray:
         column = self._fields[field]
         values: np.ndarray = self._numbers(raw, column, field.name in _IN_THOUSANDS)[0]
-        if field.name in _IN_WORDS and cells.is_text(text := cells.plain(raw[column])):
+        in_words = cells.yes_or_no if field.is_flag else _IN_WORDS.get(field.name)
+        if in_words and cells.is_text(text := cells.plain(raw[column])):
             rows = np.flatnonzero(np.isnan(values))
-            values[rows] = _IN_WORDS[field.name](text.take(rows))
+            values[rows] = in_words(text.take(rows))
         return values
 
     def _numbers(self, raw: pa.Table, column: str | None, thousands: bool = False) -> list[Any]:

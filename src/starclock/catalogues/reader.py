@@ -3,7 +3,6 @@
 import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
@@ -13,11 +12,13 @@ import pyarrow as pa
 
 from starclock.catalogues import cells, identifiers
 from starclock.catalogues.canonical import Converter, Layout
-from starclock.catalogues.joins import JoinedTable, attach
+from starclock.catalogues.joins import attach
 from starclock.catalogues.mapping import LIMIT_WORD, Mapping, Request
+from starclock.catalogues.opened import Opened, with_joined_columns
 from starclock.catalogues.row_files import RowFiles
-from starclock.catalogues.sources import open_source, reading
+from starclock.catalogues.sources import reading
 from starclock.catalogues.sources.base import Source, Span
+from starclock.support.intake import LOWER_LIMIT
 
 log = logging.getLogger("starclock")
 
@@ -28,25 +29,16 @@ _ROWS_CHECKED = Span(0, 50_000)
 class Reader:
     """Gives canonical stars. A table with joins needs their `matches`, from `write_matches`."""
 
-    def __init__(self, source: Path | Source, request: Request, name: str | None = None) -> None:
-        self._where = str(source) if isinstance(source, Path) else "the table"
-        name = name or (source.name if isinstance(source, Path) else "table")
-        settings = request.settings
-        joined = {field: column for join in settings.join for field, column in join.columns.items()}
-        request = request._replace(settings=replace(settings, columns=joined | settings.columns))
-        self.request, self.joins = request, list[JoinedTable]()
+    def __init__(
+        self, source: Path | Source | Opened, request: Request, name: str | None = None
+    ) -> None:
+        opened = source if isinstance(source, Opened) else Opened(source, request)
+        self._where, self.source, self.joins = opened.where, opened.source, opened.joins
+        self.request = request = with_joined_columns(request)
         with reading(self._where):
-            if isinstance(source, Path):
-                source = open_source(
-                    source, request.marks, settings.hdu, request.preset.hdu, settings.encoding
-                )
-            self.source, units = source, source.units
-            for join in settings.join:
-                self.joins.append(JoinedTable(join, units, request))
-                units = self.joins[-1].units
-            self.mapping = Mapping(request, units, *(table.added for table in self.joins))
+            self.mapping = Mapping(request, opened.units, *(table.added for table in self.joins))
             self._unread_flags = self._find_flag()
-        self.converter = Converter(name, request, self.mapping)
+        self.converter = Converter(name or opened.name, request, self.mapping)
 
         needed, self.taken = self.mapping.columns, list[list[str]]()
         """The columns that each join supplies."""
@@ -130,7 +122,7 @@ class Reader:
         for name in self.mapping.likely_flags():
             column = next(self._column(name, _ROWS_CHECKED))
             says_so = bool(re.search(LIMIT_WORD, name, re.IGNORECASE))
-            if np.isin(cells.flags(column), (0, 1)).all() and (
+            if np.isin(cells.flags(column), (0, 1, LOWER_LIMIT)).all() and (
                 says_so or cells.has_limit_sign(column).any()
             ):
                 self.mapping.sets[0] = self.mapping.sets[0]._replace(limit=name)

@@ -28,14 +28,16 @@ def write_repeats(
     with the weighted mean of the star's detections that have an error. If none has, it takes their
     plain mean, and the assumed error stays. Without a measurement, all mean `first`.
     """
-    names = measurement.names if measurement and rule != "first" else ()
+    measurement = None if rule == "first" else measurement
     means = {}
-    if names and rule == "mean":
-        value, error, _ = names
+    if measurement and rule == "mean":
+        value, error, _ = measurement.names
         means = {"teff": _mean_of("teff"), value: _mean_of("value")}
         means[error] = "if(count(weight) > 1, sum(weight) ** -0.5, null)"
     with scratch_database(path) as database:
-        database.load("stars", numbered(_ranked(table, names, bool(means)) for table in stars))
+        database.load(
+            "stars", numbered(_ranked(table, measurement, bool(means)) for table in stars)
+        )
         for _ in database.shares("stars"):
             database.find_repeated("stars", *means.values())
             found = "from (select row, key from stars) join repeated using (key)"
@@ -49,15 +51,18 @@ def _mean_of(column: str) -> str:
     return f"if(count(weight) > 1, weighted_avg({column}, weight), {plain})"
 
 
-def _ranked(table: pa.Table, names: tuple[str, ...], with_weights: bool) -> dict[str, Any]:
+def _ranked(table: pa.Table, measurement: Measurement | None, with_weights: bool) -> dict[str, Any]:
     columns = {"key": pc.if_else(is_ok(table), table["id"], None), "score": np.zeros(len(table))}
-    if names:
-        value, error = (to_floats(table[name]) for name in names[:2])
-        is_limit = to_bool(table[names[2]])
-        given = np.where(to_bool(table["error_assumed"]), np.nan, error)
+    if measurement:
+        name, error, limit = measurement.names
+        value, is_limit = to_floats(table[name]), to_bool(table[limit])
+        if (flag := f"{name}_is_lower_limit") in table.column_names:
+            value = np.where(is_lower := to_bool(table[flag]), -value, value)
+            is_limit = is_limit | is_lower
+        given = np.where(to_bool(table["error_assumed"]), np.nan, to_floats(table[error]))
         columns["score"] = badness(value, given, is_limit)
         if with_weights:
-            used = to_floats(table["teff"]), value, np.maximum(given, 0.1) ** -2
+            used = to_floats(table["teff"]), value, np.maximum(given, measurement.least_error) ** -2
             columns |= {n: nullable(v, ~is_limit) for n, v in zip(_AVERAGED, used, strict=True)}
     return columns
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import yaml
 
 from starclock.cli.arguments import add_columns, add_options, keys_of, kinds_for
+from starclock.clocks.registry import CLOCKS, clocks_for
 from starclock.config import Options
 from starclock.errors import StarclockError
 lazy from starclock.catalogues.filters import Test
@@ -17,6 +18,7 @@ lazy from starclock.catalogues.reader import Reader
 lazy from starclock.catalogues.sources import open_source, reading
 lazy from starclock.catalogues.sources.base import Span, find_column
 lazy from starclock.catalogues.statuses import counting, describe_counts
+lazy from starclock.pipeline.choice import survey
 lazy from starclock.pipeline.requests import request_of
 
 _ROWS = 50_000
@@ -25,46 +27,52 @@ _ROWS = 50_000
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("input", type=Path)
     add_columns(parser)
-    add_options(parser, kinds_for(), "preset", "hdu", "encoding", "liew_unit")
+    add_options(parser, kinds_for(), "preset", "hdu", "encoding", "liew_unit", "prot_unit")
 
 
 def main(arguments: Namespace) -> None:
     """Print the file's tables and columns, the mapping, and a config."""
     path, keys = arguments.input, keys_of(arguments, kinds_for())
     with reading(str(path)):
-        request = _request(keys)
+        request, *others = _requests(keys)
         hdu, encoding = request.settings.hdu, request.settings.encoding
-        source = open_source(path, request.marks, hdu, request.preset.hdu, encoding)
+        marks = request.marks.union(*(each.marks for each in others))
+        source = open_source(path, marks, hdu, request.preset.hdu, encoding)
         print(path, *(f"  {line}" for line in source.describe()), sep="\n")
     width = max(map(len, source.units), default=0)
     print("\nColumns", *(f"  {n:{width}}  {u}".rstrip() for n, u in source.units.items()), sep="\n")
 
     if preset := keys.get("preset") or _recognise(source.units):
         keys["preset"] = preset
-    if guessed := _guess(_request(keys), source.units):
+    if guessed := {**_guess(request, source.units) for request in _requests(keys)}:
         keys["columns"] = guessed | keys.get("columns", {})
-
-    print("\nMapping" + (f" (preset {preset})" if preset else ""))
-    try:
-        reader = Reader(path, _request(keys))
-        for field, column in reader.mapping.uses():
-            unit = f" [{reader.mapping.units[column]}]" if column in reader.mapping.units else ""
-            print(f"  {field:14} {column}{unit}{'  (a guess: check it)' * (field in guessed)}")
-        reader.check()
-        counts: Counter[str] = Counter()
-        list(counting(reader.batches(Span(0, _ROWS)), counts))
-        print(f"\n{'The first ' if counts.total() == _ROWS else ''}{describe_counts(counts)}")
-    except StarclockError as error:
-        print(f"  This needs a change: {error}")
+    options = Options.parse(keys, product="ages")
+    for name in survey(path, options)[1] or [options.clocks["ages"].name]:
+        print(f"\nMapping for {name}" + (f" (preset {preset})" if preset else ""))
+        try:
+            _show(Reader(path, request_of(CLOCKS[name], options.reading)), guessed)
+        except StarclockError as error:
+            print(f"  This needs a change: {error}")
 
     name = re.sub(r"\W+", "_", path.name.split(".")[0]).strip("_") or "my_survey"
     config = {"catalogues": {name: {"path": str(path), **keys}}}
     print(f"\n# config.yaml\n{yaml.safe_dump(config, sort_keys=False, allow_unicode=True)}", end="")
 
 
-def _request(keys: dict) -> Request:
-    options = Options.parse(keys, product="ages")
-    return request_of(options.clocks["ages"], options.reading)
+def _show(reader: Reader, guessed: dict[str, str]) -> None:
+    for field, column in reader.mapping.uses():
+        unit = f" [{reader.mapping.units[column]}]" if column in reader.mapping.units else ""
+        print(f"  {field:14} {column}{unit}{'  (a guess: check it)' * (field in guessed)}")
+    reader.check()
+    counts: Counter[str] = Counter()
+    list(counting(reader.batches(Span(0, _ROWS)), counts))
+    print(f"{'The first ' if counts.total() == _ROWS else ''}{describe_counts(counts)}")
+
+
+def _requests(keys: dict) -> list[Request]:
+    """Each clock's."""
+    how = Options.parse(keys, product="ages").reading
+    return [request_of(clock, how) for clock in clocks_for("ages")]
 
 
 def _guess(request: Request, units: dict[str, str]) -> dict[str, str]:
@@ -85,7 +93,7 @@ def _guess(request: Request, units: dict[str, str]) -> dict[str, str]:
 def _recognise(units: dict[str, str]) -> str | None:
     """The preset whose id, temperature and one more sign are among these columns."""
     for name in bundled_presets():
-        _, preset, intake, *_ = _request({"preset": name})
+        _, preset, intake, *_ = _requests({"preset": name})[0]
         flags = [name for test in preset.quality for name in Test.parse(test).columns]
         sets = intake.measurement.sets if intake.measurement else ()
         signs = [*(each.value for each in sets), *preset.columns.get("gamma", ())]

@@ -36,7 +36,13 @@ def add_arguments(parser: ArgumentParser) -> None:
             add(option, type=float, help=about)
     own = (field.name for clock in clocks_for("ages") for field in fields(clock.options))
     add_options(
-        parser, kinds_for(), *own, "prior", *(f.name for f in fields(AgeRange)), "liew_unit"
+        parser,
+        kinds_for(),
+        *own,
+        "prior",
+        *(f.name for f in fields(AgeRange)),
+        "liew_unit",
+        "prot_unit",
     )
     add("--input", action="append", default=[], metavar="NAME=VALUE", help="A model's extra input.")
     add("--plot", type=Path, metavar="IMAGE", help="Plot the posterior.")

@@ -30,7 +30,7 @@ from starclock.support.settings_base import Settings
 
 
 class Diagram(NamedTuple):
-    """A field to plot against Teff, with the `Sequence` that the model's `sequence` gives an age."""
+    """A field to plot against Teff, with the `Sequence` of each age by the model's `sequence`."""
 
     field: str
     label: str
@@ -39,6 +39,8 @@ class Diagram(NamedTuple):
     scale: Literal["linear", "log"] = "linear"
     ages_myr: tuple[float, ...] = (5, 30, 120, 600)
     """Four, to draw for reference."""
+    scatter_label: str = ""
+    """If the model's scatter is not in the field's own unit."""
 
 
 class Sequence(NamedTuple):
@@ -66,6 +68,8 @@ class Clock(ABC):
     bundled_models: ClassVar[tuple[str, ...]] = ()
     training: ClassVar[type[Settings] | None] = None
     """The config keys of a model of this `kind`."""
+    recipes: ClassVar[dict[str, dict[str, Any]]] = {}
+    """Sets of those keys, which the key `recipe` names."""
     diagram: ClassVar[Diagram | None] = None
 
     def __init__(

@@ -3,6 +3,7 @@
 from starclock.clocks.base import Clock
 from starclock.clocks.lithium.clock import LithiumClock
 from starclock.clocks.mass.clock import MassClock
+from starclock.clocks.rotation.clock import RotationClock
 
 CLOCKS: dict[str, type[Clock]] = {}
 
@@ -19,4 +20,5 @@ def clocks_for(product: str) -> list[type[Clock]]:
 
 
 register(LithiumClock)
+register(RotationClock)
 register(MassClock)

@@ -21,6 +21,8 @@ class Likelihood(ABC):
     plateau_log_age: float = LOG_AGE_RANGE[0]
     """The likelihood is constant below this age."""
     systematic: Systematic = ()
+    coarse_cells: int = 76
+    """Enough over all ages to resolve most stars: 76, 156 or 312."""
 
     @abstractmethod
     def log_density(self, tables: Any, stars: Any, case: Any) -> Array:

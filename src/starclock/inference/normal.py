@@ -69,10 +69,18 @@ def tail_ratio(z: Array) -> Array:
     return u * _evaluate(_MILLS, u)
 
 
-def cdf(z: Array, density: Array) -> Array:
-    """The probability below `z`, given the `density` there."""
-    tail = density * tail_ratio(z)
+def cdf(z: Array, height: Array) -> Array:
+    """The probability below `z`, given the `height` of the density there."""
+    tail = height * tail_ratio(z)
     return jnp.where(z < 0, tail, 1 - tail)
+
+
+def density(residual: Array, variance: Array, is_limit: Array | bool) -> Array:
+    """A Gaussian's density or, for a limit, its probability below `residual`."""
+    per_sigma = lax.rsqrt(variance)
+    z = residual * per_sigma
+    height = pdf(z)
+    return jnp.where(is_limit, cdf(z, height), height * per_sigma)
 
 
 def log_density(residual: Array, variance: Array, is_limit: Array | bool) -> Array:

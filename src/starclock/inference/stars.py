@@ -20,7 +20,8 @@ from starclock.inference.settings import StarSettings
 from starclock.inference.summary import Summary, summarise
 
 _CHUNK = 256_000
-_COARSE_CELLS, _COARSE_BATCH = 76, 4000
+_COARSE_BATCH = 4000 * 76
+"""Stars times cells."""
 _FINE_CELLS, _FINE_BATCH = 312, 240
 _MAX_ROUGHNESS = 0.5
 """Up to this, the coarse grid's quantiles are within 0.003 dex of the exact ones."""
@@ -65,10 +66,11 @@ class StarPosteriors:
 
     def __init__(self, likelihood: Likelihood, settings: StarSettings = StarSettings()) -> None:
         self.likelihood, self.settings = likelihood, settings
-        self._coarse = _Grid(likelihood, settings, _COARSE_CELLS)
+        self._coarse = _Grid(likelihood, settings, cells := likelihood.coarse_cells)
+        self._batch = _COARSE_BATCH // cells // batches.LANES * batches.LANES
         self._fine = _Grid(likelihood, settings, _FINE_CELLS)
         self._outliers = likelihood.outliers(settings)
-        steps = likelihood.pace(cell_centres(settings, _COARSE_CELLS), with_errors=False)
+        steps = likelihood.pace(cell_centres(settings, cells), with_errors=False)
         self._too_steep = bool(steps.max() > _MAX_SIGMA_PER_CELL)
 
     @single_precision
@@ -101,7 +103,7 @@ class StarPosteriors:
         for case, rows in self.likelihood.by_case(stars, chosen):
             some = slice(None) if len(rows) == len(chosen) else rows  # which copies nothing
             chunk = take(stars, some)
-            summary, rough = coarse.summarise(coarse.directly, case, chunk, _COARSE_BATCH)
+            summary, rough = coarse.summarise(coarse.directly, case, chunk, self._batch)
             _store(into, some, summary)
             rows = rows[~(rough <= _MAX_ROUGHNESS) | self._too_steep]
             if rows.size:

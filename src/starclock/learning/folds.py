@@ -34,9 +34,9 @@ def assign_folds(
 
 
 def settings_errors(trials: pd.DataFrame) -> pd.Series:
-    """By `candidate`, the mean error (dex) of the groups that are trained on."""
+    """By `candidate`, the mean error (dex) of the groups that are marked to choose."""
     errors = (trials.log_age_p50_stat - trials.log_age).abs().clip(upper=_LARGEST_ERROR)
-    errors = errors.where(trials.has_age, _LARGEST_ERROR)[trials.trained_on]
+    errors = errors.where(trials.has_age, _LARGEST_ERROR)[trials.chooses]
     return errors.groupby(trials.candidate).mean()
 
 

@@ -27,13 +27,14 @@ _RESOLUTION = 1 / 128
 
 @partial(jax.jit, static_argnames="network")
 def _draw(network: Network, weights: Weights, points: Array, seed: int, numbers: Array) -> Array:
-    """(draws, points, outputs): the mean, the scatter, then each extra input's effects."""
+    """(draws, points, outputs): the mean, the scatter, each extra input's effects, the tail."""
 
     def one(number: Array) -> Array:
         key = jax.random.fold_in(jax.random.key(seed), number)
-        mean, scatter, shifts, log_factors = network.predict(weights, points, key, shared_mask=True)
+        found = network.predict(weights, points, key, shared_mask=True)
+        mean, scatter, shifts, log_factors, tail = found
         effects = jnp.concatenate([shifts, log_factors[..., None]], axis=2).reshape(len(mean), -1)
-        return jnp.column_stack([mean, scatter, effects])
+        return jnp.column_stack([mean, scatter, effects, tail])
 
     return jax.vmap(one)(numbers)
 
@@ -44,7 +45,8 @@ def build_grid(
 ) -> tuple[list[np.ndarray], tuple[Extra, ...]]:
     """What `draws` dropout draws, shared between the networks, give on `axes` of Teff and log age.
 
-    The surfaces are the mean, the scatter, and the standard deviation of each between draws.
+    The surfaces are the mean, the scatter, and the standard deviation of each between draws; then
+    those of any tail.
     """
     teff, log_ages = (np.linspace(a[0], a[-1], n) for a, n in zip(axes, _LATTICE, strict=True))
     members = jax.device_put(ensemble.weights)
@@ -64,7 +66,8 @@ def build_grid(
     lattice = np.concatenate([spreads, means], axis=2).T
     by_teff = make_interp_spline(teff, lattice, axis=1)(axes[0])
     surfaces = make_interp_spline(log_ages, by_teff, axis=2)(axes[1])
-    surfaces = (np.round(surfaces / _RESOLUTION) * _RESOLUTION).astype(np.float32, order="C")
+    surfaces, tail = np.split(surfaces, [len(surfaces) - 3 * ensemble.network.has_tail])
+    surfaces = _rounded(surfaces, _RESOLUTION)
     mean_spread, scatter_spread, mean, scatter = surfaces[:4]
     effects = surfaces[4:].reshape(-1, KNOTS + 1, *mean.shape)
     extras = tuple(
@@ -72,4 +75,9 @@ def build_grid(
         for (name, knots), effect in zip(ensemble.knots.items(), effects, strict=True)
     )
     positive = np.maximum(scatter, _RESOLUTION), *np.maximum([mean_spread, scatter_spread], 0)
-    return [mean, *positive], extras
+    share = _rounded(np.clip(tail[:1], 0, 1), _RESOLUTION**2)
+    return [mean, *positive, *share, *_rounded(tail[1:], 0.25)], extras
+
+
+def _rounded(values: np.ndarray, step: float) -> np.ndarray:
+    return (np.round(values / step) * step).astype(np.float32, order="C")

@@ -13,8 +13,8 @@ from starclock.learning.extras import KNOTS
 type Weights = dict[str, dict[str, Any]]
 """The `kernel` and `bias` of each layer, by its depth."""
 
-_LEAK = 0.01
-_INPUT_GAIN, _MEAN_GAIN, _SCATTER_GAIN = 4.0, 0.25, 0.05
+_ACTIVATIONS: dict[str, Any] = {"leaky_relu": linen.leaky_relu, "gelu": linen.gelu}
+_INPUT_GAIN, _MEAN_GAIN, _SCATTER_GAIN, _TAIL_GAIN = 4.0, 0.25, 0.05, 0.07
 """Fixed factors that bring the scaled inputs and outputs to the size of a fresh network's."""
 
 
@@ -38,6 +38,8 @@ class Prediction(NamedTuple):
     """(points, extra inputs, KNOTS): what an extra input adds to the mean at each knot."""
     log_factors: Array
     """(points, extra inputs): by how much knowing it changes the logarithm of the scatter."""
+    tail: Array
+    """(points, 0), or (points, 3): a second Gaussian's share, drop below the mean, and width."""
 
 
 class Network(linen.Module):
@@ -51,10 +53,17 @@ class Network(linen.Module):
     dropout: float
     scaling: Scaling
     extras: int
+    activation: str = "leaky_relu"
+    has_tail: bool = False
+
+    @property
+    def outputs(self) -> int:
+        """The number of them."""
+        return 2 + self.extras * (KNOTS + 1) + 3 * self.has_tail
 
     def fresh_weights(self, seed: int) -> Weights:
         """Glorot's uniform kernels, and biases of zero."""
-        sizes = (len(self.scaling.input_min), *self.hidden, 2 + self.extras * (KNOTS + 1))
+        sizes = (len(self.scaling.input_min), *self.hidden, self.outputs)
         glorot, key = linen.initializers.glorot_uniform(), jax.random.key(seed)
         return {
             str(depth): {
@@ -77,12 +86,16 @@ class Network(linen.Module):
         input_min, input_span, span = self.scaling
         x = _INPUT_GAIN * ((inputs - jnp.array(input_min)) / jnp.array(input_span) - 0.5)
         for depth, units in enumerate(self.hidden):
-            x = linen.leaky_relu(linen.Dense(units, name=str(depth))(x), _LEAK)
+            x = _ACTIVATIONS[self.activation](linen.Dense(units, name=str(depth))(x))
             if key is not None and self.dropout:
                 shape = x.shape[-1:] if shared_mask else x.shape
                 kept = jax.random.bernoulli(jax.random.fold_in(key, depth), 1 - self.dropout, shape)
                 x *= kept / (1 - self.dropout)
-        y = linen.Dense(2 + self.extras * (KNOTS + 1), name=str(len(self.hidden)))(x)
+        y = linen.Dense(self.outputs, name=str(len(self.hidden)))(x)
+        y, tail = jnp.split(y, [self.outputs - 3 * self.has_tail], axis=1)
+        if self.has_tail:
+            sizes = span * _TAIL_GAIN * (linen.softplus(tail[:, 1:] + 1) + jnp.array([0, 0.5]))
+            tail = jnp.column_stack([linen.sigmoid(tail[:, 0] - 1), sizes])
         effects = y[:, 2:].reshape(len(y), self.extras, KNOTS + 1)
         return Prediction(
             span * _MEAN_GAIN * y[:, 0],
@@ -90,6 +103,7 @@ class Network(linen.Module):
             span * _SCATTER_GAIN * linen.softplus(2 * y[:, 1] + 0.5),
             span * _SCATTER_GAIN * effects[..., :KNOTS],
             0.5 * effects[..., KNOTS],
+            tail,
         )
 
 
@@ -99,3 +113,5 @@ class Ensemble(NamedTuple):
     network: Network
     weights: list[Weights]
     knots: dict[str, list[float]]
+    reach: Any = None
+    """What a clock notes of the ages and temperatures that they were trained on."""

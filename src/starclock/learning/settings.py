@@ -1,22 +1,9 @@
 """How a network is trained, and on what."""
 
-from typing import Any
+from typing import Literal
 
 from starclock.errors import StarclockError
 from starclock.support.settings_base import Settings, required, setting
-
-PAPER: dict[str, Any] = {
-    "hidden": (60, 120, 240, 480, 240, 120, 60),
-    "dropout": 0.2,
-    "learning_rate": 1e-3,
-    "anchor": 1.0,
-    "anchor_everywhere": 0.0,
-    "max_group_stars": None,
-    "non_members": 0.0,
-    "age_error": 0.0,
-    "ensemble": 1,
-}
-"""Where the settings of Weaver et al. (2024) differ from the defaults."""
 
 
 class KnownAgeTable(Settings):
@@ -31,6 +18,7 @@ class TrainSettings(Settings):
     """How the network is trained."""
 
     hidden: tuple[int, ...] = setting((64, 64, 64), "Units in each hidden layer.", min_length=1)
+    activation: Literal["leaky_relu", "gelu"] = setting("leaky_relu", "That of the hidden layers.")
     dropout: float = setting(0.02, "Share of units dropped after each hidden layer.", ge=0, lt=1)
     learning_rate: float = setting(2e-3, "Adam's step size.", gt=0)
     batch_size: int = setting(128, "Stars in each step.", ge=1)
@@ -39,19 +27,15 @@ class TrainSettings(Settings):
         20, "Stop when the validation loss, averaged over this many epochs, stops falling.", ge=1
     )
     validation_fraction: float = setting(0.15, "Share of stars held out.", gt=0, lt=1)
-    anchor: float = setting(
-        5.0,
-        "Pull toward the analytic model where the table has no stars, as the number of stars "
-        "that each 200 K by 0.2 dex is worth; 0 turns it off.",
-        ge=0,
-    )
-    anchor_everywhere: float = setting(1.0, "The same pull, where the table has stars too.", ge=0)
     max_group_stars: int | None = setting(
         150, "A larger group, or set of field stars of one age, weighs as much as this many.", ge=1
     )
     non_members: float = setting(0.05, "Share of stars whose given age may be wrong.", ge=0, lt=1)
     age_error: float = setting(
         0.05, "Uncertainty (dex) of each group's given age, within which the fit may move it.", ge=0
+    )
+    group_teff_error: float = setting(
+        0.0, "The same for the zero point of each group's temperatures (K).", ge=0
     )
     ensemble: int = setting(5, "Networks to train, each on its own split, and average.", ge=1)
     inputs: tuple[str, ...] = setting(

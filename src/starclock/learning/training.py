@@ -38,13 +38,14 @@ class Epoch(NamedTuple):
 
 class _Parameters(NamedTuple):
     weights: Weights
-    age_errors: Array
-    """How far each group's true age is from its given one, in units of `age_error`."""
+    offsets: Array
+    """(groups, 2): how far each one's true Teff and age are from the given ones, in sigmas."""
 
 
 def negative_log_likelihood(network: Network, weights: Weights, batch: Examples, key: Any) -> Array:
     """The weighted sum over a batch, with measurement errors, and upper limits censored."""
-    mean, scatter, shifts, log_factors = network.predict(weights, jnp.asarray(batch.inputs), key)
+    found = network.predict(weights, jnp.asarray(batch.inputs), key)
+    mean, scatter, shifts, log_factors, tail = found
     in_sigmas = shifts / jax.lax.stop_gradient(scatter)[:, None, None]
     penalty = (in_sigmas**2).mean(2) + log_factors**2
     known = jnp.asarray(batch.knot_weights)
@@ -57,6 +58,14 @@ def negative_log_likelihood(network: Network, weights: Weights, batch: Examples,
     # A floor of one unit keeps the loss bounded where a table's errors are zero.
     residual, variance = batch.value - mean, scatter**2 + jnp.maximum(batch.error, 1) ** 2
     log_like = log_density(residual, variance, jnp.asarray(batch.is_limit))
+    if network.has_tail:
+        share, drop, width = tail.T
+        of_tail = log_density(
+            residual + drop, width**2 + batch.error**2, jnp.asarray(batch.is_limit)
+        )
+        log_like = jnp.logaddexp(
+            log_like + jnp.log(1.0001 - share), of_tail + jnp.log(share + 1e-6)
+        )
     log_like = jnp.logaddexp(
         log_like + jnp.log1p(-batch.non_member), jnp.log(batch.non_member * batch.background)
     )
@@ -74,22 +83,21 @@ def has_stalled(losses: list[float], patience: int) -> bool:
 def _run_epoch(
     state: Any, examples: tuple, key: Array, rates: tuple, network: Network, batch_size: int
 ) -> tuple[Any, Array, Array]:
-    (fitted, validation), (learning_rate, age_error) = examples, rates
+    (fitted, validation), (learning_rate, errors) = examples, rates
     shuffle, dropout = jax.random.split(key)
     order = jax.random.permutation(shuffle, len(fitted.value))
     batches = fitted.take(order.reshape(-1, batch_size))
     steps = len(batches.value)
 
     def loss(parameters: _Parameters, batch: Examples, key: Array | None) -> Array:
-        shift = age_error * parameters.age_errors[batch.group] * (batch.group > 0)
-        batch = batch._replace(inputs=batch.inputs + shift[:, None] * np.array([0, 1]))
+        shift = errors * parameters.offsets[batch.group] * (batch.group[:, None] > 0)
+        batch = batch._replace(inputs=batch.inputs + shift)
         return negative_log_likelihood(network, parameters.weights, batch, key)
 
     def step(state: Any, batch_and_key: tuple[Examples, Array]) -> tuple[Any, Array]:
         parameters, moments, average = state
         value, gradient = jax.value_and_grad(loss)(parameters, *batch_and_key)
-        with_prior = gradient.age_errors + parameters.age_errors / steps
-        gradient = gradient._replace(age_errors=with_prior)
+        gradient = gradient._replace(offsets=gradient.offsets + parameters.offsets / steps)
         updates, moments = optax.adam(learning_rate).update(gradient, moments)
         parameters = optax.apply_updates(parameters, updates)
         average = optax.incremental_update(parameters, average, _AVERAGING)
@@ -107,6 +115,7 @@ def fit_networks(
     knots: dict[str, list[float]],
     settings: TrainSettings,
     *,
+    has_tail: bool = False,
     progress: bool = False,
     checkpoints: Path | None = None,
 ) -> tuple[Ensemble, list[Epoch]]:
@@ -115,7 +124,8 @@ def fit_networks(
     Progress is saved in the folder `checkpoints`. The same call resumes there, to the same result.
     """
     scaling = _scaling(real.followed_by(stand_ins))
-    ensemble = Ensemble(Network(settings.hidden, settings.dropout, scaling, len(knots)), [], knots)
+    shape = settings.hidden, settings.dropout, scaling, len(knots)
+    ensemble = Ensemble(Network(*shape, settings.activation, has_tail), [], knots)
     history = []
     for number in range(settings.ensemble):
         checkpoint = Checkpoint(checkpoints and checkpoints / f"{number}.npz")
@@ -146,9 +156,10 @@ def _train_one(
     warm_up, fitted, validation = jax.device_put((warm_up, fitted, validation))
 
     weights = network.fresh_weights(seed)
-    start = _Parameters(weights, jnp.zeros(-(-(real.group.max() + 1) // 128) * 128))
+    start = _Parameters(weights, jnp.zeros((-(-(real.group.max() + 1) // 128) * 128, 2)))
     state = (start, optax.adam(1.0).init(start), start)
-    constants = (settings.learning_rate, settings.age_error), network, settings.batch_size
+    errors = jnp.array([settings.group_teff_error, settings.age_error])
+    constants = (settings.learning_rate, errors), network, settings.batch_size
 
     state, saved = checkpoint.restore(state)
     history = [Epoch(*line) for line in saved]

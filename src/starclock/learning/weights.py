@@ -11,6 +11,8 @@ def save_networks(path: Path, clock: str, ensemble: Ensemble, provenance: dict[s
     """Write the `ensemble` of a clock as a NumPy archive."""
     network = ensemble.network
     header: dict[str, Any] = {"hidden": network.hidden, "dropout": network.dropout}
+    header |= {"activation": network.activation, "has_tail": network.has_tail}
+    header["reach"] = ensemble.reach
     header["scaling"] = network.scaling._asdict()
     header |= {"networks": len(ensemble.weights), "knots": ensemble.knots, "provenance": provenance}
     arrays = {
@@ -27,9 +29,10 @@ def load_networks(path: Path, clock: str) -> tuple[Ensemble, dict[str, Any]]:
     header, arrays = load_arrays(path, f"{clock}-network")
     lowest, spans, output_span = header["scaling"].values()
     scaling = Scaling(tuple(lowest), tuple(spans), output_span)
-    network = Network(tuple(header["hidden"]), header["dropout"], scaling, len(header["knots"]))
+    shape = tuple(header["hidden"]), header["dropout"], scaling, len(header["knots"])
+    network = Network(*shape, header.get("activation", "leaky_relu"), header.get("has_tail", False))
     weights: list[dict] = [{} for _ in range(header["networks"])]
     for name, array in arrays.items():
         part, number, depth = name.split("_")
         weights[int(number)].setdefault(depth, {})[part] = array
-    return Ensemble(network, weights, header["knots"]), header["provenance"]
+    return Ensemble(network, weights, header["knots"], header.get("reach")), header["provenance"]

@@ -13,8 +13,9 @@ from starclock.catalogues.reader import Reader, write_matches
 from starclock.catalogues.repeats import without_repeats, write_repeats
 from starclock.catalogues.row_files import RowFiles
 from starclock.catalogues.sources.base import Source, Span
-from starclock.config import Options
+from starclock.config import Options, settled
 from starclock.inference.settings import AgeRange
+from starclock.pipeline.choice import survey
 from starclock.pipeline.requests import request_of
 from starclock.pipeline.stars import date_stars, provenance_of, with_p_coeval
 from starclock.support.scratch import scratch_folder
@@ -43,9 +44,13 @@ class Estimator(ExitStack):
         self, source: Path | Source, options: Options, scratch: Path | None = None
     ) -> None:
         super().__init__()
+        table: Any = source
+        if options.choice:
+            table, usable = survey(source, options)
+            options = settled(options, usable, table.where)
         self.options, self.clock = options, options.clock(*options.clocks)
         inputs = self.clock.inputs_of(self.clock.model)
-        self._reader = Reader(source, request_of(type(self.clock), options.reading, inputs))
+        self._reader = Reader(table, request_of(type(self.clock), options.reading, inputs))
         self._reader.check()
         self._files, self._scratch = [source.name] if isinstance(source, Path) else [], scratch
         self._p_coeval: Path | None = None

@@ -1,4 +1,4 @@
-"""The stars that a lithium model is trained on (Weaver et al. 2024, section 2.1)."""
+"""The stars that a network is trained on (Weaver et al. 2024, section 2.1)."""
 
 import re
 from collections import Counter
@@ -11,10 +11,9 @@ import numpy as np
 import pandas as pd
 
 from starclock.catalogues.reader import Reader
-from starclock.clocks.lithium.clock import LithiumClock
-from starclock.clocks.lithium.intake import KnownAgeIntake
-from starclock.clocks.lithium.settings import FEH_RANGE, LIEW_RANGE, TEFF_RANGE
-from starclock.clocks.lithium.stars import Stars
+from starclock.clocks.tabulated.clock import TabulatedClock
+from starclock.clocks.tabulated.settings import FEH_RANGE
+from starclock.clocks.tabulated.stars import KnownAges
 from starclock.config import Model, Reading
 from starclock.errors import StarclockError
 from starclock.learning.settings import KnownAgeTable
@@ -24,7 +23,6 @@ from starclock.support import installation
 from starclock.support.files import file_digest
 from starclock.support.intake import Inputs
 from starclock.support.parsing import read_yaml
-lazy from starclock.clocks.lithium.training import KnownAges
 
 MIN_STARS, MAX_ROWS = 50, 1_000_000
 _FIELD_AGE_MYR = 5000
@@ -51,6 +49,7 @@ def group_key(name: str, aliases: dict[str, str]) -> str:
 class TrainingSet:
     """The stars to train on, one row each, and a record of where they came from."""
 
+    clock: type[TabulatedClock]
     frame: pd.DataFrame
     """Canonical stars, with `age_myr`, `weight`, and `number` for their group (0 for none)."""
     inputs: tuple[str, ...]
@@ -60,7 +59,7 @@ class TrainingSet:
     def known(self) -> KnownAges:
         """The stars as arrays."""
         frame = self.frame
-        stars = Stars.from_fields(frame.drop(columns="teff_err", errors="ignore"), self.inputs)
+        stars = self.clock.stars_of(frame.drop(columns="teff_err", errors="ignore"), self.inputs)
         log_age = np.log10(frame.age_myr.to_numpy()) + 6
         return KnownAges(stars, log_age, frame.number.to_numpy(), frame.weight.to_numpy())
 
@@ -72,16 +71,26 @@ class TrainingSet:
 
     @property
     def datable(self) -> np.ndarray:
-        """The stars that validation scores: those in range, and a group's from its first table."""
+        """The stars that validation scores: those in range, and a group's from its first table.
+
+        A group whose known age comes from this very clock cannot test it.
+        """
         first = self.frame.table == self.frame.groupby("number").table.transform("min")
-        return np.asarray(first & self.frame.teff.between(*TEFF_RANGE) & (self.frame.number > 0))
+        in_range = self.frame.teff.between(*self.clock.intake.teff_range)
+        circular = [
+            group_key(name, {}) for name in literature()["dated_by"].get(self.clock.name, ())
+        ]
+        return np.asarray(
+            first & in_range & (self.frame.number > 0) & ~self.frame.key.isin(circular)
+        )
 
 
 def read_training_set(model: Model) -> TrainingSet:
     """Read and cut each table. A star in a group counts once, from the first table that has it."""
     data, inputs, frames, records = model.training, model.training.inputs, [], []
+    clock: Any = model.clock
     for index, (table, reading) in enumerate(model.tables):
-        frame, record = _read(table, reading, inputs)
+        frame, record = _read(clock, table, reading, inputs)
         keys = {name: group_key(name, data.aliases) for name in frame.group.dropna().unique()}
         frames.append(frame.assign(key=frame.group.map(keys), weight=table.weight, table=index))
         records.append(record)
@@ -113,15 +122,16 @@ def read_training_set(model: Model) -> TrainingSet:
                 f"{data.table}: the input {name} needs {MIN_STARS} stars with a value that varies, "
                 f"and {trained[name].count()} have one; is the column named under columns?"
             )
-    return TrainingSet(frame, inputs, records)
+    return TrainingSet(clock, frame, inputs, records)
 
 
 def _read(
-    table: KnownAgeTable, reading: Reading, inputs: tuple[str, ...]
+    clock: type[TabulatedClock], table: KnownAgeTable, reading: Reading, inputs: tuple[str, ...]
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     """One table's usable stars. A cut applies only where its value is present."""
     path = Path(table.table).expanduser()
-    reader = Reader(path, request_of(LithiumClock, reading, Inputs(inputs), intake=KnownAgeIntake))
+    intake, name = clock.intake, clock.diagram.field
+    reader = Reader(path, request_of(clock, reading, Inputs(inputs), intake=intake.for_training))
     reader.check()
     if reader.count() > MAX_ROWS:
         raise StarclockError(f"{path}: a training table may have at most {MAX_ROWS:,} rows")
@@ -132,14 +142,15 @@ def _read(
     caution = frame.caution.astype("str").str.lower()
     cuts = {
         "caution": caution.notna() & ~caution.isin(["0", "false"]),
-        "liew_out_of_range": frame.liew.notna() & ~frame.liew.between(*LIEW_RANGE),
+        f"{name}_out_of_range": frame[name].notna() & ~frame[name].between(*intake.value_range),
+        "lower_limit": frame.get(f"{name}_is_lower_limit", False),
         "no_valid_age": ~frame.age_myr.between(0.1, _MAX_AGE_MYR),
         "too_young": frame.age_myr < table.min_age_myr,
-        "doubtful_member": (frame.p_member <= 0.9) & ~is_field_star,
+        "doubtful_member": (frame.p_member <= intake.least_p_member) & ~is_field_star,
     }
     reason = frame.status.mask(cuts["caution"], "caution")
-    for name, cut in cuts.items():
-        reason = reason.mask(cut & (reason == "ok"), name)
+    for why, cut in cuts.items():
+        reason = reason.mask((reason == "ok") & cut, why)
     dropped = dict(Counter(reason[reason != "ok"]))
     record = {"name": path.name, "sha256": file_digest(path), "weight": table.weight}
     return frame[reason == "ok"], record | {"dropped": dropped}

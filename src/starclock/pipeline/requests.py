@@ -1,6 +1,6 @@
 """What a clock asks of a catalogue."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from starclock.catalogues.mapping import Request
 from starclock.catalogues.presets import load_preset
@@ -19,7 +19,7 @@ def request_of(
     reading: Reading,
     inputs: Inputs = Inputs(),
     *,
-    intake: type[Intake] | None = None,
+    intake: Callable[..., Intake] | None = None,
     others: Iterable[str] = (),
 ) -> Request:
     """For a model with these `inputs`. `others` are fields that other models take of the table."""

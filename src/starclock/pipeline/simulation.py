@@ -6,8 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from starclock.clocks.lithium.model import analytic_model
-from starclock.clocks.lithium.simulation import draw_log_ages, draw_stars
+from starclock.clocks.lithium.simulation import draw_log_ages
 from starclock.clocks.mass.disk import draw_disk
 from starclock.config import DiskSimulation, Simulation
 from starclock.stellar_models.mist import load_isochrones
@@ -16,8 +15,6 @@ _BATCH_ROWS = 250_000
 _CLUSTER_LOG_AGES = np.linspace(6.2, 9.9, 50)
 _YOUNG_SHARE = 0.3
 """This share of a survey is flat in log age, as in cluster fields; the rest is flat in age."""
-_LIMIT_SHARE, _DETECTION_LIMIT = 0.2, 20.0
-"""This share of the spectra cannot measure a line below this many mÅ."""
 
 
 def simulate(settings: Simulation | DiskSimulation) -> Iterator[pa.Table]:
@@ -37,10 +34,10 @@ def simulate(settings: Simulation | DiskSimulation) -> Iterator[pa.Table]:
             young = rng.random(count) < _YOUNG_SHARE
             log_age = np.where(young, *(draw_log_ages(p, count, rng) for p in ("log-age", "age")))
             truth = {"true_age_myr": 10 ** (log_age - 6)}
-        limit = np.where(rng.random(count) < _LIMIT_SHARE, _DETECTION_LIMIT, -np.inf)
-        stars = draw_stars(analytic_model(), log_age, rng, detection_limit=limit)
-        measured = zip(("teff", "liew", "liew_err", "liew_is_limit"), stars, strict=False)
-        yield pa.table({"id": ids, **dict(measured), **truth})
+        columns: dict[str, np.ndarray] = {}
+        for clock in settings.chosen():
+            columns = clock.draw({"log_age": log_age, **columns}, rng) | columns
+        yield pa.table({"id": ids, **columns, **truth})
 
 
 def _named(prefix: str, numbers: np.ndarray) -> pa.Array:

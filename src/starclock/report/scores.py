@@ -8,17 +8,19 @@ import pandas as pd
 
 from starclock.clocks.lithium.model import LithiumModel
 
-BENCHMARK_MYR = (8, 1000)
-"""Groups are scored apart where lithium changes fast enough to date them."""
 AGE_BINS_MYR = (0, 8, 30, 70, 300, 1000, np.inf)
-TEFF_BINS = (2999, 3600, 4200, 4800, 5400, 6000, 6500)
-MODELS = {"model": "", "analytic": "analytic_"}
-"""The prefix of each model's columns."""
+TEFF_BINS = (2899, 3600, 4200, 4800, 5400, 6000, 6500)
 
 
-def is_benchmark(groups: pd.DataFrame) -> pd.Series:
-    """Which groups make the headline score."""
-    return groups.trained_on & groups.age_myr.between(*BENCHMARK_MYR)
+def models_in(table: pd.DataFrame) -> dict[str, str]:
+    """The prefix of each model's columns."""
+    has_analytic = table.columns.str.startswith("analytic_").any()
+    return {"model": ""} | ({"analytic": "analytic_"} if has_analytic else {})
+
+
+def limits_of(stars: pd.DataFrame) -> pd.Series:
+    """Which held-out stars have only a limit. Its name is the measurement's with `_is_limit`."""
+    return stars.filter(regex="_is_limit$").iloc[:, 0]
 
 
 def group_scores(groups: pd.DataFrame, prefix: str = "") -> dict[str, float]:
@@ -55,11 +57,12 @@ def bound_scores(low: pd.Series, high: pd.Series, age_myr: pd.Series) -> dict[st
 
 def star_scores(stars: pd.DataFrame, prefix: str = "") -> dict[str, float]:
     """How often the predicted band holds a detection, and a star's age ranges its known age."""
-    residual, is_limit = stars[f"{prefix}residual"], stars.liew_is_limit
+    residual, is_limit = stars[f"{prefix}residual"], limits_of(stars)
+    error = (residual * stars[f"{prefix}sigma"])[~is_limit].abs()
     scores = {
         "stars": len(stars),
         "in_68%_band": (residual[~is_limit].abs() < 1).mean(),
-        "median_error_of_liew": (residual * stars[f"{prefix}sigma"])[~is_limit].abs().median(),
+        f"median_error_of_{str(is_limit.name).removesuffix('_is_limit')}": error.median(),
     }
     scores |= bound_scores(
         stars[f"{prefix}age_myr_lo"], stars[f"{prefix}age_myr_hi"], stars.age_myr
@@ -76,18 +79,17 @@ def star_scores(stars: pd.DataFrame, prefix: str = "") -> dict[str, float]:
 
 
 def all_scores(groups: pd.DataFrame, stars: pd.DataFrame, inputs: tuple[str, ...]) -> dict:
-    """Every score, for the model and for `analytic` on the same stars."""
-    benchmark = is_benchmark(groups)
-    subsets = {
-        "benchmark": groups[benchmark],
-        "benchmark_in_analytic_fit": groups[benchmark & groups.in_analytic_fit],
-        "benchmark_not_in_analytic_fit": groups[benchmark & ~groups.in_analytic_fit],
-        "other": groups[~benchmark],
-    }
+    """Every score, for the model and for any `analytic` one on the same stars."""
+    benchmark = groups.is_benchmark
+    subsets = {"benchmark": groups[benchmark]}
+    if "in_analytic_fit" in groups:
+        subsets["benchmark_in_analytic_fit"] = groups[benchmark & groups.in_analytic_fit]
+        subsets["benchmark_not_in_analytic_fit"] = groups[benchmark & ~groups.in_analytic_fit]
+    subsets["other"] = groups[~benchmark]
     stars = stars[stars.weight > 0]
 
     def both(score: Any, rows: pd.DataFrame) -> dict[str, Any]:
-        return {name: score(rows, prefix) for name, prefix in MODELS.items()}
+        return {name: score(rows, prefix) for name, prefix in models_in(rows).items()}
 
     def binned(values: pd.Series, edges: tuple[float, ...]) -> dict[str, Any]:
         bins = stars.groupby(pd.cut(values, edges), observed=True)

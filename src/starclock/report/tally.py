@@ -105,7 +105,7 @@ class StarTally:
 
 def edges_of(diagram: Diagram) -> tuple[np.ndarray, np.ndarray]:
     """Of the bins of `StarTally.plane`."""
-    spaced = np.geomspace if diagram.scale == "log" else np.linspace
+    spaced: Any = np.geomspace if diagram.scale == "log" else np.linspace
     return np.linspace(*diagram.teff_range, 71), spaced(*diagram.limits, 61)
 
 

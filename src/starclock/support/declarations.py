@@ -46,6 +46,8 @@ class Field(NamedTuple):
     error_of: str = ""
     """The field beside whose column it is looked for, as its error."""
     is_text: bool = False
+    is_flag: bool = False
+    """Whether words like `yes` and `no` stand for 1 and 0."""
 
     @property
     def column(self) -> Column:
@@ -75,7 +77,13 @@ _SHARED = (
         possible=(-8, 3),
         known_as=("feh", "[Fe/H]", "__Fe_H_", "fe_h"),
     ),
-    Field("p_member", "Membership probability, as given.", ucd="stat.probability", possible=(0, 1)),
+    Field(
+        "p_member",
+        "Membership probability, as given.",
+        ucd="stat.probability",
+        possible=(0, 1),
+        is_flag=True,
+    ),
     # A column called gamma is as often a velocity as Gaia-ESO's gravity index.
     Field("gamma", possible=(0, 2), known_as=()),
     Field("colour", possible=(-2, 9.9)),

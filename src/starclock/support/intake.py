@@ -10,6 +10,9 @@ import numpy as np
 from starclock.support.declarations import Column, Field, Status
 from starclock.support.settings_base import Settings
 
+LOWER_LIMIT = -0.5
+"""The flag of a value written like `>20`. No table codes anything so."""
+
 type Arrays = dict[str, np.ndarray]
 
 
@@ -47,7 +50,7 @@ class Measurement(NamedTuple):
     """A field `x` with a unit, an error `x_err` and a limit flag `x_is_limit`.
 
     `Intake.screen` gets those three from the first of `sets` that has a value, and `x_corrected`.
-    The flag is 1 for a limit, 0 for a detection, and anything else if it is invalid.
+    The flag is 1 for an upper limit, 0 for a detection, `LOWER_LIMIT`, or else invalid.
     """
 
     field: Field
@@ -57,6 +60,8 @@ class Measurement(NamedTuple):
     unit: str | None = None
     """Overrides the file's."""
     sets: tuple[ColumnSet, ...] = ()
+    least_error: float = 0.1
+    """In a weighted mean, no value counts as better than this."""
 
     @property
     def names(self) -> tuple[str, str, str]:

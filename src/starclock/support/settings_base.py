@@ -20,6 +20,11 @@ def required(description: str, **limits: Any) -> Any:
     return setting(MISSING, description, **limits)
 
 
+def changed(base: type, name: str, default: Any) -> Any:
+    """The `setting` of that name in `base`, with another default."""
+    return field(default=default, metadata=next(f for f in fields(base) if f.name == name).metadata)
+
+
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 class _Frozen:
     def __init_subclass__(cls) -> None:

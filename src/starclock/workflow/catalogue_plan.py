@@ -8,7 +8,7 @@ from typing import Any
 
 from starclock.clocks.base import LikelihoodClock
 from starclock.clocks.registry import CLOCKS
-from starclock.config import Config, flat
+from starclock.config import Config, Options, flat, settled
 from starclock.errors import StarclockError
 from starclock.support.files import find_files
 from starclock.support.intake import Inputs
@@ -17,6 +17,7 @@ from starclock.workflow.jobs import job, joined_tables, read_depends_on
 from starclock.workflow.run_state import remembered
 from starclock.workflow.shards import Piece, cut, digest, pack
 from starclock.workflow.versions import versions
+lazy from starclock.pipeline.choice import survey
 
 _LEAST_PART_ROWS, _MAX_GROUP_PARTS = 100_000, 16
 """Each part scans the whole catalogue, which at this many costs about as much as its dating."""
@@ -27,7 +28,7 @@ class CataloguePlan:
 
     def __init__(self, name: str, config: Config, simulated: dict) -> None:
         self.name, self.options, self._config = name, config.catalogues[name], config
-        self.clocks, self.joins = self.options.clocks, len(self.options.reading.table.join)
+        self.joins = len(self.options.reading.table.join)
         self._simulated, self._files = simulated, self._find_files(simulated)
         real = [path for path in self._files if path not in simulated]
         self.tables = real + joined_tables(self.options.reading)
@@ -35,6 +36,9 @@ class CataloguePlan:
         self.model_files: list[Path] = []
         self._stamps = dict(zip(real, versions(real), strict=True))
         self._also = read_depends_on(self.options.reading)
+        if self.options.choice:
+            self.options = settled(self.options, self._usable(), f"catalogues.{name}")
+        self.clocks = self.options.clocks
         self._versions: dict[str, list[str]] = {}
         inputs = {product: self._learn_model(product) for product in self.clocks}
         fields = sorted({*self.clocks[p].intake(each).names for p, each in inputs.items()})
@@ -127,6 +131,17 @@ class CataloguePlan:
         keys |= {"clocks": [clock.name], "repeats": self.options.repeats}
         return job(step, self._versions[product], self._also, *also, keys=keys, **arguments)
 
+    def _usable(self) -> set[str]:
+        """The clocks that any of the files has columns for."""
+        found, asked = set[str](), (self.options.reading.keys(), self.options.choice)
+        for path in self._files:
+            if made := self._simulated.get(path):
+                found |= {clock.name for clock in made.chosen()}
+            else:
+                known = [self._stamps[path], self._also]
+                found.update(remembered(_usable, path, *asked, unless_changed=known))
+        return found
+
     def _learn_model(self, product: str) -> Inputs:
         """Note the versions of the files that a product's clock uses, and return what it takes."""
         clock, name = self.clocks[product], self.model_of(product)
@@ -181,6 +196,10 @@ def _check_clock(name: str, options: Any, stored: str | None) -> Inputs:
     clock = CLOCKS[name]
     clock.check(options)
     return Inputs() if stored is None else clock.inputs_of(clock.load(stored))
+
+
+def _usable(path: Path, reading: dict[str, Any], choice: str) -> list[str]:
+    return survey(path, Options.parse(reading)._replace(choice=choice))[1]
 
 
 def _layout(path: Path, wanted: Wanted) -> Any:

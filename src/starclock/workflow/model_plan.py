@@ -7,10 +7,10 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
-from starclock.clocks.lithium.settings import GridSettings
+from starclock.clocks.tabulated.settings import GridSettings
 from starclock.config import Model, flat
 from starclock.errors import StarclockError
-from starclock.learning.settings import KnownAgeTable, TrainSettings
+from starclock.learning.settings import KnownAgeTable
 from starclock.support.files import is_table
 from starclock.support.parsing import validate
 from starclock.workflow.jobs import job, joined_tables, read_depends_on
@@ -53,7 +53,9 @@ class NetworkPlan(ModelPlan):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         model, where = self.settings, f"models.{self.name}"
-        self._points = model.published_points and Path(model.published_points).expanduser()
+        clock: Any = self.model.clock
+        named = getattr(model, "published_points", None)
+        self._points = named and Path(named).expanduser()
         self._must_exist(*(points := [self._points] if self._points else []))
         self._points_version = list(map(version, points))
         self._keys |= flat(model.only(KnownAgeTable))
@@ -68,10 +70,10 @@ class NetworkPlan(ModelPlan):
             )
         if prod(map(len, model.search.values())) > MAX_CANDIDATES:
             raise StarclockError(f"{where}.search: over {MAX_CANDIDATES} combinations")
-        values, base = product(*model.search.values()), asdict(model.only(TrainSettings))
+        values, base = product(*model.search.values()), asdict(model.only(clock.network))
         self._searched = [dict(zip(model.search, each, strict=True)) for each in values]
-        check = partial(validate, TrainSettings, where=f"{where}.search")
-        self._candidates = [check(base | keys) for keys in self._searched]
+        check = partial(validate, clock.network, where=f"{where}.search")
+        self._candidates = [asdict(check(base | keys)) for keys in self._searched]
         if self._is_readable:
             remembered(_check_ages, self._keys, model.folds, unless_changed=self._stamps)
 
@@ -84,7 +86,7 @@ class NetworkPlan(ModelPlan):
 
     def search_job(self, trial: str) -> str:
         candidate, pairs = self.trials[trial]
-        tried = {"settings": self._candidates[candidate], "candidate": candidate, "pairs": pairs}
+        tried = {"keys": self._candidates[candidate], "candidate": candidate, "pairs": pairs}
         return self._job("search", folds=len(self.folds), **tried)
 
     def hold_out_job(self, fold: str) -> str:
@@ -95,11 +97,12 @@ class NetworkPlan(ModelPlan):
 
     def grid_job(self) -> str:
         settings = self.settings.only(GridSettings)
-        return job("network.grid", settings=settings, credit=self.settings.credit)
+        facts = {"kind": self.model.clock.name, "credit": self.settings.credit}
+        return job("network.grid", settings=settings, **facts)
 
     def report_job(self, folder: str) -> str:
         facts = {"aliases": self.settings.aliases, "published_points": self._points or None}
-        facts |= {"searched": self._searched, "folder": folder}
+        facts |= {"searched": self._searched, "folder": folder, "kind": self.model.clock.name}
         return job("held_out.report", self._points_version, **facts)
 
     def _job(self, step: str, **arguments: Any) -> str:

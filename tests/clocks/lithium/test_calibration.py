@@ -6,7 +6,7 @@ import pytest
 from mocks import simulated
 
 from starclock import estimate_ages, estimate_group_ages
-from starclock.clocks.lithium.gravity import MAIN_SEQUENCE
+from starclock.clocks.tabulated.gravity import MAIN_SEQUENCE
 from starclock.stellar_models.mist import EEPS, TURN_OFF, load_isochrones
 
 

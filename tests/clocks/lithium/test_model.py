@@ -5,7 +5,8 @@ import pytest
 
 from starclock import StarclockError
 from starclock.clocks.lithium import analytic
-from starclock.clocks.lithium.model import SURFACES, analytic_model, load_model
+from starclock.clocks.lithium.model import analytic_model, load_model
+from starclock.clocks.tabulated.model import SURFACES
 from starclock.support.archive import load_arrays, save_arrays
 
 

@@ -1,6 +1,6 @@
 """Which stars lithium can date, and how their equivalent widths come onto its scale."""
 
-__lazy_modules__ = ["numpy", "starclock.clocks.lithium.gravity"]
+__lazy_modules__ = ["numpy"]
 
 import logging
 from dataclasses import astuple
@@ -8,17 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from starclock.clocks.columns import CALIBRATION_STATUSES
 from starclock.clocks.lithium import settings as lithium
-from starclock.clocks.lithium.gravity import is_giant
 from starclock.clocks.lithium.settings import LIEW_RANGE, WidthQuirks, WidthSettings
+from starclock.clocks.tabulated.intake import DwarfIntake, outside
 from starclock.errors import StarclockError
-from starclock.support.declarations import Column, Field, Status, field_named, flag
-from starclock.support.intake import Arrays, ColumnSet, Inputs, Intake, Measurement, Sample, Values
+from starclock.support.declarations import Column, Field, Status, flag
+from starclock.support.intake import Arrays, ColumnSet, Inputs, Measurement, Sample, Values
 
 log = logging.getLogger("starclock")
 
-MAX_LIEW_ERR, MAX_TEFF_ERR = 300.0, 1000.0
+MAX_LIEW_ERR = 300.0
 _LIKELY = r"^(ewc?_?\(?li|li_?ew|w_?670[78]|eqw_?li)"
 _UNIT, _UCD = "1e-13m", "spect.line.eqWidth"
 LIEW = Field("liew", "Equivalent width of Li 6708 used.", _UNIT, _UCD, likely=_LIKELY)
@@ -40,22 +39,9 @@ _SPELLINGS = {
 }
 _MILLIANGSTROMS = {unit: size for size, units in _SPELLINGS.items() for unit in units}
 _STATUSES = {
-    "missing_teff": Status(
-        "No temperature, or one that is not a number.",
-        "Join a table of temperatures, or give a `colour`.",
-    ),
     "missing_liew": Status(
         "No equivalent width, or one that is not a number.",
         "Give non-detections as upper limits; leaving them out biases a sample young.",
-    ),
-    "teff_out_of_range": Status(
-        "Outside 3000 to 6500 K.",
-        "Lithium is not calibrated there. List null markers under `null_values`.",
-    ),
-    "giant": Status(
-        "log g < 3.4 (< 2.5 up to 4000 K), unless its lithium and one more sign show that it is "
-        "young; without log g, gamma > 1.01 below 5400 K.",
-        "Lithium does not date giants; the mass clock does.",
     ),
     "invalid_error": Status(
         "`liew_err` is outside 0 to 300 mÅ, or `teff_err` outside 0 to 1000 K.",
@@ -69,7 +55,6 @@ _STATUSES = {
         "More than its error outside -300 to 800 mÅ.",
         "Check `liew_unit`, and list null markers under `null_values`.",
     ),
-    **CALIBRATION_STATUSES,
     "inconsistent": Status(
         "Over 4 sigma below or 5 sigma above every isochrone in the age range.",
         "Check the spectrum: it may be a Li-rich giant, a binary or a bad fit.",
@@ -77,44 +62,26 @@ _STATUSES = {
 }
 
 
-class LithiumIntake(Intake):
+class LithiumIntake(DwarfIntake):
     """Stars to date."""
 
     reading, quirks = WidthSettings, WidthQuirks
-    measurement: Measurement
-    teff_range = lithium.TEFF_RANGE
+    teff_range, training_teff_range = lithium.TEFF_RANGE, lithium.GRID_TEFF_RANGE
+    least_p_member, value_range, own_statuses = 0.9, LIEW_RANGE, _STATUSES
     _has_warned = False
-    fields: tuple[Field, ...] = (
-        field_named("teff", required=True, derived_from=("colour",)),
-        *(field_named(name, kept="if_given") for name in ("teff_err", "logg", "feh", "p_member")),
-        *(field_named(name, kept="never") for name in ("gamma", "colour", "reddening")),
-    )
 
     def __init__(self, inputs: Inputs = Inputs(), settings: Any = None, preset: Any = None) -> None:
         super().__init__(inputs, settings, preset)
-        own = {field.name: field for field in self.fields}
-        extras = {n: own.get(n, field_named(n))._replace(kept="always") for n in inputs.names}
-        self.fields = tuple((own | extras).values())
         sets = tuple(ColumnSet(*astuple(columns)) for columns in self.preset.measurements)
         units = self.preset.liew_unit or "mA", self.settings.liew_unit
         self.measurement = Measurement(LIEW, _MILLIANGSTROMS, *units, sets)
 
     @property
     def columns(self) -> tuple[Column, ...]:
-        teff, teff_err, *others = super().columns
-        error = Column("liew_err", "double", "Its error, as used.", _UNIT, f"stat.error;{_UCD}")
-        from_colour = flag("teff_from_colour", "The temperature comes from a colour.")
-        is_limit = flag("liew_is_limit", "The equivalent width is taken as an upper limit.")
-        assumed = flag("error_assumed", "The table gave no error, so one was assumed.")
-        blended = flag("liew_blended", "It may still include the Fe I 6707.4 blend.")
-        return teff, teff_err, from_colour, *others, LIEW.column, error, is_limit, assumed, blended
+        return *super().columns, flag("liew_blended", "It may still include the Fe I 6707.4 blend.")
 
-    @property
-    def statuses(self) -> dict[str, Status]:
-        return _STATUSES
-
-    def screen(self, stars: Values) -> Arrays:
-        teff, teff_err = stars["teff"], stars["teff_err"]
+    def adjust(self, stars: Values) -> Arrays:
+        teff = stars["teff"]
         liew, error, limit_flag = (stars[name] for name in self.measurement.names)
         measured = ~np.isnan(liew)
         is_limit = stars["liew_is_limit"] = measured & (limit_flag == 1)
@@ -139,11 +106,7 @@ class LithiumIntake(Intake):
         if cool := self.preset.pseudo_continuum:
             is_limit |= (teff < cool.teff_below) & (liew < cool.liew_below)
         return {
-            "missing_teff": np.isnan(teff),
-            "missing_liew": ~measured,
-            "teff_out_of_range": _outside(teff, *self.teff_range),
-            "giant": is_giant(stars),
-            "invalid_error": _outside(error, 0, MAX_LIEW_ERR) | _outside(teff_err, 0, MAX_TEFF_ERR),
+            "invalid_error": outside(error, 0, MAX_LIEW_ERR),
             "invalid_limit": (limit_flag != 0) & (limit_flag != 1),
             "liew_out_of_range": (liew + error < LIEW_RANGE[0]) | (liew - error > LIEW_RANGE[1]),
         }
@@ -170,15 +133,3 @@ class LithiumIntake(Intake):
                 raise StarclockError(f"is column {name} in Å? In {unit}, {typical}; {advice}")
             if np.sum(distinct < -100) > max(9, 5 * np.sum(distinct > 50)):
                 raise StarclockError(f"column {name} is mostly negative; absorption is positive")
-
-
-class KnownAgeIntake(LithiumIntake):
-    """Stars to train on."""
-
-    teff_range = lithium.GRID_TEFF_RANGE
-    _needed = map(field_named, ("group", "feh", "p_member", "caution"))
-    fields = (*LithiumIntake.fields, *_needed, field_named("age_myr", required=True))
-
-
-def _outside(values: "np.ndarray", low: float, high: float) -> "np.ndarray":
-    return (values < low) | (values > high)

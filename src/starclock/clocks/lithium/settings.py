@@ -2,8 +2,8 @@
 
 from typing import Any, Literal
 
-from starclock.errors import StarclockError
-from starclock.learning.settings import KnownAgeTable, TrainSettings
+from starclock.clocks.tabulated.settings import Training
+from starclock.learning.settings import TrainSettings
 from starclock.support.settings_base import Settings, setting
 
 LiewUnit = Literal["mA", "A", "pm"]
@@ -12,8 +12,6 @@ TEFF_RANGE, LIEW_RANGE = (3000.0, 6500.0), (-300.0, 800.0)
 """K and mÅ of the stars that are dated."""
 GRID_TEFF_RANGE = (2900.0, 6600.0)
 """Temperatures (K) that training and the grid span."""
-FEH_RANGE = (-0.3, 0.2)
-"""[Fe/H] of the clusters that calibrate the published models."""
 
 
 class WidthSettings(Settings):
@@ -68,38 +66,39 @@ class LithiumOptions(Settings):
     model: str = setting("ann", "`ann`, `analytic`, a model's path, or a name under `models`.")
 
 
-class GridSettings(Settings):
-    """How the MC-dropout grid is built."""
+class LithiumNetwork(TrainSettings):
+    """How the network is trained."""
 
-    draws: int = setting(2000, "Dropout draws averaged into the grid.", ge=2)
-    feh_range: tuple[float, float] | None = setting(
-        None, "[Fe/H] of the calibration. By default -0.3 to 0.2, widened to hold 90% of the table."
+    anchor: float = setting(
+        5.0,
+        "Pull toward the analytic model where the table has no stars, as the number of stars "
+        "that each 200 K by 0.2 dex is worth; 0 turns it off.",
+        ge=0,
     )
+    anchor_everywhere: float = setting(1.0, "The same pull, where the table has stars too.", ge=0)
 
 
-class LithiumTraining(GridSettings, TrainSettings, KnownAgeTable):
+PAPER: dict[str, Any] = {
+    "hidden": (60, 120, 240, 480, 240, 120, 60),
+    "dropout": 0.2,
+    "learning_rate": 1e-3,
+    "anchor": 1.0,
+    "anchor_everywhere": 0.0,
+    "max_group_stars": None,
+    "non_members": 0.0,
+    "age_error": 0.0,
+    "ensemble": 1,
+}
+"""Where the settings of Weaver et al. (2024) differ from the defaults."""
+
+
+class LithiumTraining(Training, LithiumNetwork):
     """A network to train."""
 
     recipe: Literal["recommended", "paper"] = setting(
         "recommended",
         "`paper` takes the settings of Weaver et al. (2024) in place of the defaults.",
     )
-    more_tables: tuple[dict, ...] = setting(
-        (), "Further tables, each with `table`, `weight`, `min_age_myr` and keys for reading."
-    )
-    aliases: dict[str, str] = setting({}, "Other names of groups, as `other name: main name`.")
-    credit: str = setting("", "Sources of the tables, stored with the model.")
-    folds: int = setting(
-        0, "Folds of whole groups (3 to 20), to validate and measure systematics.", ge=0, le=20
-    )
-    search: dict[str, tuple[Any, ...]] = setting(
-        {}, "Values of training keys to try in every combination; needs `folds`."
-    )
     published_points: str | None = setting(
         None, "Points of the published EAGLES v2 grid (CSV), for validation to compare with."
     )
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.folds in (1, 2):
-            raise StarclockError("folds must be 0, or at least 3")

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from starclock.clocks.tabulated.stars import as_columns, besides
+
 
 class Stars(NamedTuple):
     """One array of shape (stars,) for each measurement."""
@@ -33,19 +35,19 @@ class Stars(NamedTuple):
         extras: ArrayLike | None = None,
     ) -> Self:
         """Stars from arrays or scalars, in the kernel's types."""
-        values = (teff, liew, liew_err, is_limit, teff_err)
-        types = (np.float32, np.float32, np.float32, bool, np.float32)
-        columns: Any = np.broadcast_arrays(*np.atleast_1d(*map(np.asarray, values, types)))
-        more = np.zeros((len(columns[0]), 0)) if extras is None else extras
-        return cls._make([*columns, np.asarray(more, np.float32)])
+        columns = as_columns("fff?f", teff, liew, liew_err, is_limit, teff_err, extras=extras)
+        return cls._make(columns)
 
     @classmethod
     def from_fields(cls, fields: Any, inputs: tuple[str, ...]) -> Self:
         """From a mapping of screened columns, for a model with those extra `inputs`."""
-        teff_err = np.fmax(fields["teff_err"], 0) if "teff_err" in fields else 0.0
-        extras = np.transpose([fields[name] for name in inputs]) if inputs else None
         teff, liew, error = fields["teff"], fields["liew"], fields["liew_err"]
-        return cls.of(teff, liew, error, fields["liew_is_limit"], teff_err, extras)
+        return cls.of(teff, liew, error, fields["liew_is_limit"], *besides(fields, inputs))
+
+    @property
+    def measured(self) -> tuple[np.ndarray, np.ndarray]:
+        """The value and its error."""
+        return self.liew, self.liew_err
 
     def take(self, rows: np.ndarray | slice | list[int]) -> "Stars":
         """The stars at `rows`."""

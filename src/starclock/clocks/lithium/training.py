@@ -1,20 +1,21 @@
 """Training a lithium model: on stars of known age, and on stand-ins where there are none."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtr
 
 from starclock.clocks.lithium import analytic
-from starclock.clocks.lithium.model import GRID_LOG_AGE, GRID_TEFF, LithiumModel
-from starclock.clocks.lithium.settings import GRID_TEFF_RANGE
+from starclock.clocks.lithium.model import GRID_TEFF, LithiumModel
+from starclock.clocks.lithium.settings import GRID_TEFF_RANGE, LithiumNetwork
 from starclock.clocks.lithium.stars import Stars
+from starclock.clocks.tabulated.examples import examples_of
+from starclock.clocks.tabulated.model import GRID_LOG_AGE
+from starclock.clocks.tabulated.stars import KnownAges
 from starclock.inference.settings import LOG_AGE_RANGE
 from starclock.learning.examples import Examples
-from starclock.learning.extras import KNOTS, find_knots, knot_weights
 from starclock.learning.grid import build_grid
 from starclock.learning.network import Ensemble
-from starclock.learning.settings import TrainSettings
 from starclock.learning.training import Epoch, fit_networks
 
 _ANCHOR_STEP = np.array([200.0, 0.2])
@@ -23,30 +24,9 @@ _ANCHOR_REACH = np.array([250.0, 0.25])
 """How far a real star's presence is felt, in K and dex."""
 
 
-class KnownAges(NamedTuple):
-    """Stars of known age."""
-
-    stars: Stars
-    log_age: np.ndarray
-    group: np.ndarray
-    """Each star's group, numbered from 1; 0 for a field star."""
-    weight: np.ndarray
-
-    @classmethod
-    def of(cls, stars: Stars, log_age: np.ndarray) -> "KnownAges":
-        """Field stars of equal weight."""
-        return cls(stars, np.asarray(log_age), np.zeros(len(log_age), int), np.ones(len(log_age)))
-
-    def take(self, rows: np.ndarray) -> "KnownAges":
-        """The stars at `rows`."""
-        return KnownAges(self.stars.take(rows), *(column[rows] for column in self[1:]))
-
-
-def train(known: KnownAges, settings: TrainSettings, **how: Any) -> tuple[Ensemble, list[Epoch]]:
+def train(known: KnownAges, settings: LithiumNetwork, **how: Any) -> tuple[Ensemble, list[Epoch]]:
     """Fit networks to the stars that have weight. `how` is as for `fit_networks`."""
-    known = known.take(known.weight > 0)
-    knots = {name: find_knots(known.stars.extras[:, i]) for i, name in enumerate(settings.inputs)}
-    real = real_examples(known, list(knots.values()), settings)
+    real, knots = examples_of(known, settings, _background)
     return fit_networks(real, anchors(real, settings), knots, settings, **how)
 
 
@@ -55,23 +35,6 @@ def build_model(ensemble: Ensemble, draws: int, seed: int, progress: bool = Fals
     axes = GRID_TEFF, GRID_LOG_AGE
     (mean, scatter, *spreads), extras = build_grid(ensemble, axes, draws, seed, progress)
     return LithiumModel(*axes, mean, scatter, spreads[0], spreads[1], extras)
-
-
-def real_examples(known: KnownAges, knots: list[list[float]], settings: TrainSettings) -> Examples:
-    """One example for each star."""
-    stars = known.stars
-    # Field stars that were all given one age share its error, as a group's do.
-    label = np.where(known.group > 0, -known.group, known.log_age)
-    _, _, place, counts = np.unique_all(label)
-    sizes = counts[place]
-    weights = np.zeros((len(sizes), len(knots), KNOTS))
-    for index, places in enumerate(knots):
-        weights[:, index] = knot_weights(stars.extras[:, index], np.array(places))
-    weight = known.weight * np.minimum(1, (settings.max_group_stars or np.inf) / sizes)
-    doubt = np.full(len(sizes), settings.non_members)
-    background = _background(stars) if settings.non_members else np.ones(len(sizes))
-    measured = np.c_[stars.teff, known.log_age], stars.liew, stars.liew_err, stars.is_limit
-    return Examples(*measured, weight, known.group, doubt, background, weights)
 
 
 def _background(stars: Stars) -> np.ndarray:
@@ -88,7 +51,7 @@ def _background(stars: Stars) -> np.ndarray:
     return total
 
 
-def anchors(real: Examples, settings: TrainSettings) -> Examples:
+def anchors(real: Examples, settings: LithiumNetwork) -> Examples:
     """Stand-in stars from the analytic model, with most weight where there are no real ones.
 
     A pair at the mean plus and minus the scatter has the loss that a sample from the model would.

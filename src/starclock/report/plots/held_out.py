@@ -14,19 +14,21 @@ from starclock.clocks.lithium.settings import TEFF_RANGE
 from starclock.clocks.lithium.stars import Stars
 from starclock.report.plots import BLUE, GREY, ORANGE, TEFF_LABEL, new_figure
 from starclock.report.plots.diagrams import age_axis
-from starclock.report.scores import AGE_BINS_MYR, MODELS, TEFF_BINS, star_scores
+from starclock.report.scores import AGE_BINS_MYR, TEFF_BINS, limits_of, models_in, star_scores
 
 _COLOURS = {"model": BLUE, "analytic": ORANGE}
 
 
-def ages_figure(groups: pd.DataFrame) -> Figure:
+def ages_figure(groups: pd.DataFrame, clock: str) -> Figure:
     """Held-out groups: estimated against known age, and their errors against [Fe/H]."""
     figure = new_figure(columns=2, size=(5, 4.4))
     ages, metals = figure.axes
     ages.axline((1, 1), (10, 10), color=GREY, lw=0.8)
-    analytic = 10 ** (groups.analytic_log_age_p50 - 6)
-    ages.scatter(groups.age_myr, analytic, 18, ORANGE, marker="x", lw=0.8, label="analytic")
-    trained, in_fit = groups.trained_on, groups.in_analytic_fit
+    if "analytic" in models_in(groups):
+        analytic = 10 ** (groups.analytic_log_age_p50 - 6)
+        ages.scatter(groups.age_myr, analytic, 18, ORANGE, marker="x", lw=0.8, label="analytic")
+    trained = groups.trained_on
+    in_fit = groups.get("in_analytic_fit", trained & False)
     kinds: list[tuple[str, pd.Series, dict[str, Any]]] = [
         ("held out", trained & ~in_fit, {"fmt": "o"}),
         ("held out; in the analytic fit", trained & in_fit, {"fmt": "o", "mfc": "white"}),
@@ -43,11 +45,11 @@ def ages_figure(groups: pd.DataFrame) -> Figure:
             metals.errorbar(rows.feh, errors, np.diff(log_ages, axis=0), **marks)
     age_axis(ages)
     age_axis(ages, "y")
-    ages.set(xlabel="Known age (Myr)", ylabel="Lithium age (Myr), median and 68%")
+    ages.set(xlabel="Known age (Myr)", ylabel=f"{clock.title()} age (Myr), median and 68%")
     ages.set(xlim=(1, 12600), ylim=(1, 12600))
     ages.legend(frameon=False, fontsize=9)
     metals.axhline(0, color=GREY, lw=0.8)
-    metals.set(xlabel="[Fe/H] of the group", ylabel="Lithium age − known age (dex)")
+    metals.set(xlabel="[Fe/H] of the group", ylabel=f"{clock.title()} age − known age (dex)")
     return figure
 
 
@@ -63,7 +65,7 @@ def calibration_figure(stars: pd.DataFrame) -> Figure:
             f"{round(b.left, -1 * (b.left > 1000)):g}–{b.right:g}".replace("–inf", "+"): rows
             for b, rows in groups
         }
-        for name, prefix in MODELS.items():
+        for name, prefix in models_in(stars).items():
             scores = pd.DataFrame(star_scores(rows, prefix) for rows in bins.values())
             band.plot(list(bins), scores["in_68%_band"], "o-", color=_COLOURS[name], label=name)
             for prior, line in (("log-age", "o-"), ("age", "^:")):
@@ -77,7 +79,7 @@ def calibration_figure(stars: pd.DataFrame) -> Figure:
             axes.tick_params("x", labelsize=7, rotation=20)
             axes.legend(frameon=False, fontsize=7)
         for name, rows in bins.items():
-            below = np.sort(ndtr(rows.residual[~rows.liew_is_limit]))
+            below = np.sort(ndtr(rows.residual[~limits_of(rows)]))
             pit.plot(below, np.linspace(0, 1, len(below)), lw=1, label=name)
         pit.plot([0, 1], [0, 1], color=GREY, lw=0.8, ls="--")
         pit.set(xlabel="PIT of a detection", ylabel="Cumulative share", xlim=(0, 1), ylim=(0, 1))
@@ -88,7 +90,7 @@ def calibration_figure(stars: pd.DataFrame) -> Figure:
 def residuals_figure(stars: pd.DataFrame) -> Figure:
     """Histograms of held-out detections' residuals, beside a standard normal."""
     figure = new_figure(columns=3, size=(4, 3.3))
-    stars = stars[~stars.liew_is_limit]
+    stars = stars[~limits_of(stars)]
     panels = {
         "Below 4800 K, under 10 Myr": (stars.teff < 4800) & (stars.age_myr < 10),
         "Below 4800 K, 10 Myr or more": (stars.teff < 4800) & (stars.age_myr >= 10),
@@ -96,7 +98,7 @@ def residuals_figure(stars: pd.DataFrame) -> Figure:
     }
     edges = np.linspace(-5, 5, 41)
     for axes, (title, chosen) in zip(figure.axes, panels.items(), strict=True):
-        for name, prefix in MODELS.items():
+        for name, prefix in models_in(stars).items():
             residual = stars.loc[chosen, f"{prefix}residual"].clip(-5, 5)
             axes.stairs(np.histogram(residual, edges)[0], edges, color=_COLOURS[name], label=name)
         expected = chosen.sum() * np.diff(ndtr(edges))

@@ -1,4 +1,4 @@
-"""The step that scores a lithium model on its held-out folds."""
+"""The step that scores a network's model on its held-out folds."""
 
 import json
 import logging
@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from starclock.catalogues.export import as_spreadsheet_text
-from starclock.clocks.lithium.model import load_model
+from starclock.clocks.registry import CLOCKS
 from starclock.learning.folds import settings_errors
 from starclock.pipeline.known_ages import group_key, literature
 from starclock.report import scores
@@ -26,18 +26,21 @@ def report(
     stars: list[Path],
     trials: list[Path],
     folder: Path,
+    kind: str,
     aliases: dict[str, str],
     searched: list[dict[str, Any]],
     published_points: Path | None,
 ) -> None:
     """Write a validation's tables, scores and figures."""
-    final, by_star = load_model(model), read_frames(stars)
+    clock: Any = CLOCKS[kind]
+    final, by_star = clock.load(model), read_frames(stars)
     by_group = read_frames(groups).sort_values("log_age")
-    keys = by_group.group.map(lambda name: group_key(name, aliases))
-    fitted = [group_key(name, aliases) for name in literature()["analytic_fit"]]
-    by_group["in_analytic_fit"] = keys.isin(fitted)
-    paper = {group_key(n, aliases): age for n, age in literature()["paper_median_myr"].items()}
-    by_group["paper_median_myr"] = keys.map(paper)
+    if clock.reference:
+        keys = by_group.group.map(lambda name: group_key(name, aliases))
+        fitted = [group_key(name, aliases) for name in literature()["analytic_fit"]]
+        by_group["in_analytic_fit"] = keys.isin(fitted)
+        paper = {group_key(n, aliases): age for n, age in literature()["paper_median_myr"].items()}
+        by_group["paper_median_myr"] = keys.map(paper)
     found = scores.all_scores(by_group, by_star, final.inputs)
     if published_points:
         found["published_points"] = scores.against_published(final, published_points)
@@ -53,9 +56,10 @@ def report(
         names = as_spreadsheet_text(pa.array(by_group.group.tolist(), pa.string())).to_pylist()
         by_group.assign(group=names).to_csv(fresh / "groups.csv", index=False, float_format="%.4f")
         trained_on = by_star[by_star.weight > 0]
-        save(held_out.ages_figure(by_group), fresh / "ages.png")
+        save(held_out.ages_figure(by_group, kind), fresh / "ages.png")
         save(held_out.calibration_figure(trained_on), fresh / "calibration.png")
         save(held_out.residuals_figure(trained_on), fresh / "residuals.png")
-        save(held_out.difference_figure(final), fresh / "difference.png")
+        if clock.reference:
+            save(held_out.difference_figure(final), fresh / "difference.png")
     headline = next(iter(found["groups"].values()))["model"]
     log.info("%s: held-out groups: %s", folder, scores.rounded(headline))

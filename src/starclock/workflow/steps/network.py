@@ -1,4 +1,4 @@
-"""The steps that make a lithium model: search, held-out folds, training and the grid."""
+"""The steps that make a network's model: search, held-out folds, training and the grid."""
 
 import logging
 from dataclasses import asdict, replace
@@ -10,17 +10,17 @@ import jax
 import numpy as np
 import pandas as pd
 
-from starclock.clocks.lithium import cross_validation, training
-from starclock.clocks.lithium.model import analytic_model, load_model
-from starclock.clocks.lithium.settings import GridSettings
+from starclock.clocks.registry import CLOCKS
+from starclock.clocks.tabulated import cross_validation
+from starclock.clocks.tabulated.settings import GridSettings
 from starclock.config import Model
 from starclock.learning.folds import assign_folds, fit_systematic, settings_errors
-from starclock.learning.settings import TrainSettings
 from starclock.learning.weights import load_networks, save_networks
 from starclock.pipeline.known_ages import read_training_set
 from starclock.report import scores
 from starclock.support.files import atomic, remove_own
 from starclock.support.installation import VERSION
+from starclock.support.parsing import validate
 from starclock.workflow.fingerprints import fingerprint
 from starclock.workflow.shards import digest
 
@@ -41,13 +41,18 @@ def _best(trials: pd.DataFrame) -> int:
     return int(errors.idxmin()) if len(errors) else 0
 
 
-def search(
-    trials: Path, data: dict, folds: int, settings: TrainSettings, candidate: int, pairs: list
-) -> None:
+def search(trials: Path, data: dict, folds: int, keys: dict, candidate: int, pairs: list) -> None:
     """Try one candidate's settings with each of some pairs of folds held out."""
     stars = read_training_set(Model.parse(data))
     fold = assign_folds(stars.known.group, stars.known.log_age, stars.known.weight, folds)
-    attempt = partial(cross_validation.try_settings, stars.known, fold, stars.datable, settings)
+    given = (
+        stars.clock,
+        stars.known,
+        fold,
+        stars.datable,
+        validate(stars.clock.network, keys, "job"),
+    )
+    attempt = partial(cross_validation.try_settings, *given)
     tried = map(attempt, pairs)
     _write(pd.concat(tried).assign(candidate=candidate), trials)
 
@@ -58,32 +63,37 @@ def hold_out(
     stars: Path,
     data: dict[str, Any],
     folds: int,
-    candidates: list[TrainSettings],
+    candidates: list[dict],
     fold: int,
 ) -> None:
     """Date one fold with settings, weights and a systematic error that owe nothing to it."""
     inner = read_frames(trials).query(f"serves == {fold}")
     candidate = _best(inner)
-    settings = candidates[candidate]
     everything = read_training_set(Model.parse(data))
+    clock = everything.clock
+    settings = validate(clock.network, candidates[candidate], "job")
     _, log_age, group, weight = everything.known
     held_out = assign_folds(group, log_age, weight, folds) == fold
     model = replace(
-        cross_validation.fit_without(everything.known, held_out, settings),
+        cross_validation.fit_without(clock, everything.known, held_out, settings),
         systematic=fit_systematic(inner[inner.candidate == candidate]),
     )
 
     scored = held_out & everything.datable
     known, frame = everything.known.take(scored), everything.frame[scored].reset_index(drop=True)
-    models = {"": model, "analytic_": analytic_model()}
-    ours, theirs = (cross_validation.date_groups(each, known) for each in models.values())
+    models = {"": clock(model=model)}
+    if clock.reference:
+        models[f"{clock.reference}_"] = clock(model=clock.load(clock.reference))
+    ours, *theirs = (
+        cross_validation.date_groups(m, known).add_prefix(p) for p, m in models.items()
+    )
     facts = frame.groupby("number").agg({"group": "first", "age_myr": "median", "feh": "median"})
-    estimates = theirs.filter(regex="^log_age_|has_age").add_prefix("analytic_")
+    estimates = (each.filter(regex="_log_age_|has_age") for each in theirs)
     facts = facts.loc[ours.pop("group")].reset_index(drop=True)
-    by_group = pd.concat([facts, ours, estimates], axis=1)
+    by_group = pd.concat([facts, ours, *estimates], axis=1)
     _write(by_group.assign(fold=fold, candidate=candidate), groups)
 
-    columns = ["id", "group", "age_myr", "teff", "liew", "liew_err", "liew_is_limit", "feh"]
+    columns = ["id", "group", "age_myr", "teff", *clock.intake().measurement.names, "feh"]
     parts = [
         frame[list(dict.fromkeys([*columns, "weight", *settings.inputs]))].assign(
             log_age=known.log_age
@@ -93,35 +103,38 @@ def hold_out(
     for index, name in enumerate(settings.inputs):
         hidden = np.where(np.arange(len(settings.inputs)) == index, np.nan, known.stars.extras)
         without = known._replace(stars=known.stars._replace(extras=hidden))
-        parts.append(cross_validation.date_stars(model, without).add_prefix(f"without_{name}_"))
+        parts.append(
+            cross_validation.date_stars(models[""], without).add_prefix(f"without_{name}_")
+        )
     _write(pd.concat(parts, axis=1), stars)
 
 
 def train(
-    network: Path, history: Path, data: dict, candidates: list[TrainSettings], trials: list[Path]
+    network: Path, history: Path, data: dict, candidates: list[dict], trials: list[Path]
 ) -> None:
     """Train with the best of the candidates' settings, and write the weights and the losses."""
-    settings = candidates[_best(read_frames(trials)) if trials else 0]
     stars = read_training_set(Model.parse(data))
+    keys, clock = candidates[_best(read_frames(trials)) if trials else 0], stars.clock
+    settings = validate(clock.network, keys, "job")
     for table in stars.tables:
         log.info("%(name)s: %(stars)d stars; dropped: %(dropped)s", table)
     log.info("training on the %s", jax.default_backend())
     checkpoints = network.parent / ".checkpoints"
     own = checkpoints / digest([fingerprint(__name__), data, settings, stars.tables])
-    ensemble, epochs = training.train(stars.known, settings, progress=True, checkpoints=own)
+    ensemble, epochs = clock.learner().train(stars.known, settings, progress=True, checkpoints=own)
     losses = pd.DataFrame(epochs)
     last = losses.groupby("network").last()
     log.info("stopped after %s epochs", ", ".join(map(str, last.epoch)))
     provenance: dict[str, Any] = {"version": VERSION, "tables": stars.tables}
     provenance["feh_range"] = stars.feh_range
     provenance |= {"epochs_run": last.epoch.tolist(), "training": asdict(settings)}
-    if settings.anchor or settings.anchor_everywhere:
+    if keys.get("anchor") or keys.get("anchor_everywhere"):
         provenance["anchor"] = (
             "The network is anchored to the analytic model of Jeffries et al. (2023), "
-            f"{'most ' if settings.anchor_everywhere else ''}where the table has no stars, "
+            f"{'most ' if keys['anchor_everywhere'] else ''}where the table has no stars, "
             "and is not independent of it."
         )
-    save_networks(network, "lithium", ensemble, provenance)
+    save_networks(network, clock.name, ensemble, provenance)
     with atomic(history) as file:
         losses.to_csv(file, index=False, float_format="%.5f")
     for folder in [*checkpoints.glob("[0-9a-f]" * 16), checkpoints]:
@@ -129,22 +142,23 @@ def train(
 
 
 def grid(
-    network: Path, model: Path, settings: GridSettings, credit: str, groups: list[Path]
+    network: Path, model: Path, kind: str, settings: GridSettings, credit: str, groups: list[Path]
 ) -> None:
     """Write the MC-dropout grid as a model, with the systematic error of held-out `groups`."""
-    ensemble, provenance = load_networks(network, "lithium")
+    clock: Any = CLOCKS[kind]
+    ensemble, provenance = load_networks(network, kind)
     seed = provenance["training"]["seed"]
-    built = training.build_model(ensemble, settings.draws, seed, progress=True)
+    built = clock.learner().build_model(ensemble, settings.draws, seed, progress=True)
     provenance |= {"draws": settings.draws, "credit": credit}
     if groups:
         held_out = read_frames(groups)
         systematic = fit_systematic(held_out)
         provenance["systematic"] = f"Measured on {held_out.has_age.sum()} held-out groups."
-        benchmark = held_out[scores.is_benchmark(held_out)]
+        benchmark = held_out[held_out.is_benchmark]
         if len(benchmark):
             provenance["held_out"] = scores.rounded(scores.group_scores(benchmark))
     else:
-        systematic = load_model("ann").systematic
+        systematic = clock.load(clock.bundled_models[0]).systematic
         provenance["systematic"] = "Not measured for this model; that of the bundled one stands in."
     feh_range = settings.feh_range or tuple(provenance.get("feh_range", built.feh_range))
     whole = replace(built, systematic=systematic, feh_range=feh_range)

@@ -46,6 +46,8 @@ def evolution(stars: Values) -> Range:
 
 def _is_rich(stars: Values, where: np.ndarray) -> np.ndarray:
     """Of the stars `where` is true: those with 2/3 of their first width, or more."""
+    if "liew" not in stars:
+        return np.zeros(stars.count, bool)
     is_rich = where & ~stars["liew_is_limit"] & (stars["liew"] > _MOST_OF_A_SUBGIANT)
     teff = np.clip(stars["teff"][is_rich], 3000, 6500)
     undepleted, _ = analytic.mean_and_scatter(teff, analytic.PLATEAU_LOG_AGE)

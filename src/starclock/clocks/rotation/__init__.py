@@ -1,0 +1,1 @@
+"""Ages from the slowing of cool dwarfs' rotation."""

@@ -1,0 +1,1 @@
+"""What the clocks share whose model is a trained network's table over Teff and age."""
