@@ -17,11 +17,13 @@ FORMAT_VERSIONS = {"mass": 2}
 """The newest format of each kind of archive, if that is not 1."""
 
 
-def save_arrays(path: Path, kind: str, header: dict[str, Any], arrays: dict[str, Any]) -> None:
+def save_arrays(
+    path: Path, kind: str, header: dict[str, Any], arrays: dict[str, Any], compressed: bool = True
+) -> None:
     """Write an archive, whole or not at all."""
     header = {"format_version": FORMAT_VERSIONS.get(kind, 1), "kind": kind, **header}
     with atomic(path) as partial, partial.open("wb") as file:
-        np.savez_compressed(file, header=json.dumps(header), **arrays)
+        (np.savez_compressed if compressed else np.savez)(file, header=json.dumps(header), **arrays)
 
 
 def load_arrays(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

@@ -29,6 +29,11 @@ def prepare_process() -> None:
     _cache_compiled_code()
 
 
+def cache_folder() -> Path:
+    """Where things are kept that can be made again."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "starclock")
+
+
 def _cache_compiled_code() -> None:
     """Have JAX keep what it compiles, which takes longer than dating a million stars.
 
@@ -39,8 +44,7 @@ def _cache_compiled_code() -> None:
         processor = platform.machine()
         with suppress(FileNotFoundError), open("/proc/cpuinfo") as lines:
             processor += next((n for n in lines if n.startswith(("flags", "Features"))), "")
-        home = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
-        folder = home / "starclock" / hashlib.sha256(processor.encode()).hexdigest()[:12]
+        folder = cache_folder() / hashlib.sha256(processor.encode()).hexdigest()[:12]
         folder.mkdir(parents=True, exist_ok=True)
         os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(folder))
         os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
