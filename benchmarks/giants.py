@@ -14,10 +14,10 @@ import yaml
 from scipy.optimize import brentq
 
 from starclock import estimate_masses, fit_masses
-from starclock.clocks.mass.ages import MassToAge, equivalent_feh
+from starclock.clocks.mass.ages import MassToAge
 from starclock.clocks.mass.settings import ForestSettings
 from starclock.clocks.mass.training import TEST, split
-from starclock.stellar_models.mist import load_isochrones
+from starclock.stellar_models.mist import equivalent_feh, load_isochrones
 
 CONFIG = Path(__file__).parents[1] / "config/bundled-mass-model.yaml"
 OLDEST_GYR = 13.8

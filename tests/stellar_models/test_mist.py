@@ -13,7 +13,7 @@ from starclock.stellar_models.mist import (
 
 def test_the_bundled_grid_matches_an_official_file(data):
     (rows,) = read_mist(data / "isochrones/official_feh_m1.35_12gyr.iso.cmd").blocks
-    official = Isochrones.of(rows)
+    official = Isochrones.of(rows).for_masses()
     ours = load_isochrones().at(official.feh, official.log_age)[0]
     both = ~np.isnan(ours + official.values[0, 0]).any(1)
     assert both.sum() > 150

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from starclock.clocks.mass.ages import MassToAge, equivalent_feh
+from starclock.clocks.mass.ages import MassToAge
 from starclock.clocks.mass.disk import draw_disk
 from starclock.clocks.mass.settings import DiskSettings, MassOptions
-from starclock.stellar_models.mist import load_isochrones
+from starclock.stellar_models.mist import equivalent_feh, load_isochrones
 
 LEVELS = np.array([0.05, 0.5, 0.95])
 

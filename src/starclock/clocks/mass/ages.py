@@ -21,14 +21,6 @@ _LOG_TEFF, _LOGG = np.linspace(3.4, 4.1, 71), np.linspace(-0.5, 5.5, 61)
 _STAGES = 25
 
 
-def equivalent_feh(feh: np.ndarray, alpha: np.ndarray, strength: float) -> np.ndarray:
-    """The [Fe/H] of the solar mixture that ages as the star does, after Salaris et al. (1993).
-
-    Their correction is multiplied by `strength`. Where `alpha` is NaN there is none.
-    """
-    return np.asarray(feh + strength * np.nan_to_num(np.log10(0.638 * 10**alpha + 0.362)))
-
-
 class Ages(NamedTuple):
     """As `inference.summary.Summary`, with stars on the last axis."""
 

@@ -10,11 +10,11 @@ import numpy as np
 
 from starclock.clocks.base import Clock
 from starclock.clocks.columns import AGES, age_results, percentiles
-from starclock.clocks.mass import ages, attribution, forest, model, posteriors
+from starclock.clocks.mass import attribution, forest, model, posteriors
 from starclock.clocks.mass.intake import ALPHAS, OBSERVED, MassIntake
 from starclock.clocks.mass.settings import MassOptions, MassTraining
 from starclock.inference.settings import PERCENTILES
-from starclock.stellar_models.mist import load_isochrones
+from starclock.stellar_models.mist import equivalent_feh, load_isochrones
 from starclock.support.declarations import Column, flag
 from starclock.support.files import find_files
 from starclock.support.intake import Arrays, Inputs, Values
@@ -61,7 +61,7 @@ class MassClock(Clock):
         scale = self.model.provenance.get("scale")
         return super().provenance() | {
             "mass_kind": self.model.settings.label_kind,
-            "isochrones": self.settings.isochrones or "MIST v1.2, v/vcrit 0.4",
+            "isochrones": self.settings.grid_name,
             "alpha_strength": self.settings.alpha_strength,
             **({"scale": scale} if scale else {}),
         }
@@ -76,7 +76,7 @@ class MassClock(Clock):
         features = forest.Features.from_fields(stars, names)
         alpha, other = (stars[name] for name in ALPHAS)
         alpha = np.where(np.isnan(alpha), other, alpha)
-        scaled_feh = ages.equivalent_feh(stars["feh"], alpha, self.settings.alpha_strength)
+        scaled_feh = equivalent_feh(stars["feh"], alpha, self.settings.alpha_strength)
         found = self.posteriors.estimate(features, observed, scaled_feh, usable)
         results = {"mass_mode": found.mode, "mass_mean": found.mean}
         results |= percentiles("mass", found.quantiles) | age_results(*found.ages)

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from starclock.errors import StarclockError
+from starclock.stellar_models.settings import GridChoice
 from starclock.support.settings_base import Settings, required, setting
 
 MAX_SHAP_FEATURES = 6
@@ -10,13 +11,10 @@ MAX_SHAP_FEATURES = 6
 MassKind = Literal["current", "initial"]
 
 
-class MassOptions(Settings):
+class MassOptions(GridChoice):
     """How a table is dated."""
 
     mass_model: str = setting("giants", "`giants`, a mass model's path, or a name under `models`.")
-    isochrones: str | None = setting(
-        None, "Official MIST `.iso` files (a glob), in place of the bundled grid."
-    )
     alpha_strength: float = setting(
         0.6, "Share of Salaris's correction for `alpha_m` or `alpha_fe`; 0 for none.", ge=0, le=2
     )
