@@ -41,6 +41,8 @@ class Diagram(NamedTuple):
     """Four, to draw for reference."""
     scatter_label: str = ""
     """If the model's scatter is not in the field's own unit."""
+    others: tuple["Diagram", ...] = ()
+    """For stars that lack its field. `sequence` then also takes a `field` and an [Fe/H]."""
 
 
 class Sequence(NamedTuple):
@@ -130,6 +132,10 @@ class LikelihoodClock(Clock):
     def measurements(self, stars: Values) -> Any:
         """The stars as its likelihood takes them; by default, each field in single precision."""
         return {name: stars[name].astype("f4") for name in self.taken.names}
+
+    def members(self, stars: Values, group: "np.ndarray") -> Any:
+        """The `measurements` of stars that are listed in groups, whose numbers ascend from 0."""
+        return self.measurements(stars)
 
     @classmethod
     def draw(cls, truth: Arrays, rng: "np.random.Generator") -> Arrays:

@@ -52,6 +52,25 @@ def from_data(
     return ages, kind
 
 
+@compiled
+def main_branch(posterior: Array, prior: Array, first: Array) -> tuple[Array, Array]:
+    """The posterior and the likelihood's maximum, without a young solution that the prior rejects.
+
+    Younger than the position `first`, the likelihood may fall but not rise again.
+    """
+    cells = len(prior) - 3
+
+    def step(count: Array, state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        (curve, older, highest), node = state, cells - count
+        like = row_at(curve, node) / row_at(prior, node)
+        like = jnp.where((node < first) & (older < like), older, like)
+        curve = lax.dynamic_update_index_in_dim(curve, like * row_at(prior, node), node, 0)
+        return curve, like, larger(like, highest)
+
+    curve, youngest, highest = fold(step, (posterior, first + jnp.inf, 0 * first), cells + 1, 1)
+    return curve.at[cells + 2].min(youngest * prior[-1]), highest
+
+
 def _sigmas(kind: Array) -> Array:
     return jnp.where(kind == 0, PEAK_SIGMAS, LIMIT_SIGMAS)
 

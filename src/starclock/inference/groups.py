@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from scipy.ndimage import gaussian_filter1d
 
 from starclock.inference import batches
 from starclock.inference.age_grid import STORED_CELLS, Axis, error_at, nodes
@@ -96,6 +97,7 @@ class GroupPosteriors:
         prior = np.asarray(self._axis.prior)
         statistical = summary, two = self._summarise(posterior := like * prior)
         if self._blur is not None:
+            like = self._with_shared_error(like, self.likelihood.shared_error(stars), group)
             # Not in NumPy, whose idle threads would spin for longer than the work takes.
             blur = partial(_product, b=self._blur)
             posterior = map_batches(blur, like, GROUPS_PER_BATCH, axis=0) * prior
@@ -109,6 +111,13 @@ class GroupPosteriors:
         with np.errstate(invalid="ignore"):
             chi2 = np.bincount(group, weight * squares, count) / np.bincount(group, weight, count)
         return GroupAges(summary, statistical[0], posterior, two, p_group, chi2, p_coeval)
+
+    def _with_shared_error(self, like: np.ndarray, error: np.ndarray, group: np.ndarray) -> Any:
+        cells = np.zeros(len(like))
+        np.maximum.at(cells, group, error / np.asarray(self._axis.step))
+        for row in np.flatnonzero(cells > 1):
+            like[row, 1:-2] = gaussian_filter1d(like[row, 1:-2], cells[row])
+        return like
 
     def _with_product(self, stars: Any, group: np.ndarray, count: int) -> np.ndarray:
         total = np.zeros((count, STORED_CELLS + 3))

@@ -21,6 +21,8 @@ class Likelihood(ABC):
     plateau_log_age: float = LOG_AGE_RANGE[0]
     """The likelihood is constant below this age."""
     systematic: Systematic = ()
+    has_branches: bool = False
+    """Whether old stars also fit a brief young phase, which only the prior can rule out."""
     coarse_cells: int = 76
     """Enough over all ages to resolve most stars: 76, 156 or 312."""
 
@@ -51,6 +53,10 @@ class Likelihood(ABC):
     def outliers(self, ages: AgeRange) -> Callable[[Any, np.ndarray], np.ndarray]:
         """A function of stars and a mask, which tells those that fit no age in the range."""
         return lambda _, where: np.zeros_like(where)
+
+    def shared_error(self, stars: Any) -> np.ndarray:
+        """For each star, the dex by which its whole group may be off, beyond `systematic`."""
+        return np.zeros(count_of(stars))
 
     def squared_residuals(self, stars: Any, log_age: np.ndarray) -> np.ndarray:
         """In sigmas, of each star at its own `log_age`; NaN where that has no meaning."""

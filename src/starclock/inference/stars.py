@@ -53,7 +53,8 @@ class _Grid:
         return _from_logs(self._likelihood.log_density(self._tables, stars, case), self._prior)
 
     def summarise(self, posterior: Callable, case: Any, stars: Any, size: int) -> Any:
-        return map_batches(lambda some: summarise(posterior(case, some), self.axis), stars, size)
+        summary = partial(summarise, axis=self.axis, has_branches=self._likelihood.has_branches)
+        return map_batches(lambda some: summary(posterior(case, some)), stars, size)
 
 
 @batches.compiled

@@ -14,7 +14,7 @@ from jax import Array, lax
 
 from starclock.inference.age_grid import Axis, bin_width
 from starclock.inference.batches import compiled, each_at, fold, larger, row_at
-from starclock.inference.bounds import from_data, from_posterior, kind_of
+from starclock.inference.bounds import from_data, from_posterior, kind_of, main_branch
 from starclock.inference.settings import PERCENTILES
 
 QUANTILES = tuple(percent / 100 for percent in PERCENTILES)
@@ -41,7 +41,9 @@ class Summary[ArrayT: (Array, np.ndarray)](NamedTuple):
         return Summary(quantiles, ages, np.zeros(count, np.int8), *np.zeros((2, count), bool))
 
 
-def summarise(posteriors: Array, axis: Axis) -> tuple[Summary[Array], Array]:
+def summarise(
+    posteriors: Array, axis: Axis, has_branches: bool = False
+) -> tuple[Summary[Array], Array]:
     """Summarise posteriors of shape (stars, nodes), in any normalisation. More nodes are ignored.
 
     Also returns each posterior's roughness, its largest second difference over its maximum, which
@@ -57,6 +59,8 @@ def summarise(posteriors: Array, axis: Axis) -> tuple[Summary[Array], Array]:
     if axis.systematic is None:
         ages = from_posterior(mode, kind, position)
     else:
+        if has_branches:
+            posterior, likeliest = main_branch(posterior, axis.prior, position[0])
         ages, kind = from_data(posterior, likeliest, axis, mode, kind, position)
     return Summary._make([*_ages(position, ages, kind, axis), kind, *flags]), roughness
 

@@ -70,7 +70,7 @@ def _date(
     stars = values_of(table, fields_used(clock))
     p_member, ranges = np.minimum(stars["p_member"], 1), clock.ranges(stars)
     counts = ~np.any(list(outside(ranges).values()), axis=0)
-    ages = core.date(clock.measurements(stars), group, p_member, len(names), counts)
+    ages = core.date(clock.members(stars, group), group, p_member, len(names), counts)
 
     def total(weights: np.ndarray) -> np.ndarray:
         return np.bincount(group, weights, len(names)).astype(float)
