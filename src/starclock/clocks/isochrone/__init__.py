@@ -1,0 +1,1 @@
+"""Ages from where a star lies among the isochrones."""
