@@ -6,7 +6,9 @@ import pytest
 
 from starclock import estimate_ages
 from starclock.cli import main
+from starclock.clocks.isochrone.clock import IsochroneClock
 from starclock.clocks.lithium import analytic
+from starclock.report.plots.diagrams import isochrone_figure
 
 HOSTILE = ["../x", "$a_b^$", "<script>", "=1+1"]
 
@@ -106,3 +108,14 @@ def test_a_limit_is_shown_as_a_limit(capsys):
     assert main(["star", "--teff", "4500", "--liew", "10", "--limit", "--plot", "one.svg"]) == 0
     assert "lower limit" in (words := capsys.readouterr().out)
     assert "median" not in words + Path("one.svg").read_text()
+
+
+@pytest.mark.parametrize(("field", "label"), [("abs_kmag", "Absolute Ks (mag)"), ("logg", "log g")])
+def test_isochrones_are_drawn_in_the_diagram_that_the_stars_have(field, label):
+    stars = pd.DataFrame({"teff": [6000, 5000], field: [3.9, 3.5], "feh": -0.3, "p_coeval": 1.0})
+    row = {"kind": "peak", "age_myr": 4000, "age_myr_lo": 3000, "age_myr_hi": 5000}
+    clock = IsochroneClock()
+    axes = isochrone_figure("a", row, stars, clock.model, clock.diagram).axes[0]
+    assert (axes.get_ylabel(), axes.yaxis_inverted()) == (label, True)
+    wanted = clock.model.sequence(np.log10(4e9), field, -0.3)
+    np.testing.assert_allclose(axes.lines[0].get_data(), wanted[:2], rtol=1e-5)

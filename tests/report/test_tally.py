@@ -22,10 +22,10 @@ def test_the_shards_tallies_add_up_to_the_rows(survey, tmp_path):
     assert tally.statuses == rows.status.astype(str).value_counts().to_dict()
     assert tally.examples["teff_out_of_range"] == ["00000", "00040", "00080"]
     assert tally.flags["liew_is_limit"] == dated.liew_is_limit.sum()
-    assert list(tally.plane.sum((0, 2))) == list(
+    assert list(tally.planes["liew"].sum((0, 2))) == list(
         np.histogram(dated.teff, edges_of(LithiumClock.diagram)[0])[0]
     )
-    assert tally.plane[1].sum() == dated.liew_is_limit.sum()
+    assert tally.planes["liew"][1].sum() == dated.liew_is_limit.sum()
     assert tally.kinds == dated.kind.astype(str).value_counts().to_dict()
     columns = ("age_myr", "age_myr_hi", "age_myr_lo")
     for kind, column, counts in zip(KINDS[:3], columns, tally.ages, strict=True):

@@ -41,8 +41,8 @@ class StarTally:
         self.flags: Counter[str] = Counter()
         self.examples: dict[str, list[str]] = {}
         """The first few ids with each status."""
-        self.plane = np.zeros((2, 70, 60), int)
-        """Detections, then upper limits, by Teff and by the field of the diagram."""
+        self.planes = {each.field: np.zeros((2, 70, 60), int) for each in choices(diagram)}
+        """For each diagram: detections, then upper limits, by Teff and by its field."""
         self.ages = np.zeros((len(KINDS) - 1, len(self.age_edges) - 1), int)
         """Peaks, upper limits and lower limits."""
         self.shap: Counter[str] = Counter()
@@ -58,7 +58,8 @@ class StarTally:
                 getattr(tally, name).update(stored[name])
             for status, ids in stored["examples"].items():
                 tally.examples[status] = (tally.examples.get(status, []) + ids)[:_EXAMPLES]
-            tally.plane += stored["plane"]
+            for field, plane in stored["planes"].items():
+                tally.planes[field] = tally.planes.get(field, 0) + np.array(plane)
             tally.ages += stored["ages"]
         return tally
 
@@ -88,14 +89,9 @@ class StarTally:
             elif name.startswith("shap_norm_"):
                 total = pc.sum(pc.abs(table[name])).as_py()
                 self.shap[name.removeprefix("shap_norm_")] += total or 0
-        if self.diagram:
-            teff, values = (to_floats(table[name])[dated] for name in ("teff", self.diagram.field))
-            flag = f"{self.diagram.field}_is_limit"
-            is_limit = to_bool(table[flag])[dated] if flag in table.column_names else 0
-            across, up = edges_of(self.diagram)
-            if self.diagram.scale == "log":
-                values, up = np.log(values), np.log(up)
-            _count(self.plane, is_limit, _bins(teff, across), _bins(values, up))
+        for diagram in choices(self.diagram):
+            if diagram.field in table.column_names:
+                _add_to_plane(self.planes[diagram.field], table, dated, diagram)
         kind, _ = decode(table["kind"])
         for index, name in enumerate(("age_myr", "age_myr_hi", "age_myr_lo")):
             log_age = np.log10(to_floats(table[name])[kind == index]) + 6
@@ -103,8 +99,23 @@ class StarTally:
         return table
 
 
+def choices(diagram: Diagram | None) -> tuple[Diagram, ...]:
+    """A clock's diagram and its others."""
+    return (diagram, *diagram.others) if diagram else ()
+
+
+def _add_to_plane(plane: np.ndarray, table: pa.Table, dated: np.ndarray, diagram: Diagram) -> None:
+    teff, values = (to_floats(table[name]) for name in ("teff", diagram.field))
+    shown, flag = dated & ~np.isnan(values), f"{diagram.field}_is_limit"
+    is_limit = to_bool(table[flag])[shown] if flag in table.column_names else 0
+    values, (across, up) = values[shown], edges_of(diagram)
+    if diagram.scale == "log":
+        values, up = np.log(values), np.log(up)
+    _count(plane, is_limit, _bins(teff[shown], across), _bins(values, up))
+
+
 def edges_of(diagram: Diagram) -> tuple[np.ndarray, np.ndarray]:
-    """Of the bins of `StarTally.plane`."""
+    """Of the bins of `StarTally.planes`."""
     spaced: Any = np.geomspace if diagram.scale == "log" else np.linspace
     return np.linspace(*diagram.teff_range, 71), spaced(*diagram.limits, 61)
 

@@ -1,5 +1,7 @@
 """Figures of posteriors, of stars on their isochrone, and of a model."""
 
+from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -32,6 +34,20 @@ def teff_axis(axes: Axes, diagram: Diagram) -> None:
     axes.set(xlabel=TEFF_LABEL, ylabel=diagram.label, xlim=(hot + 60, cool - 60))
     if diagram.scale == "log":
         age_axis(axes, "y")
+    if diagram.limits[0] > diagram.limits[1]:
+        axes.set_ylim(diagram.limits)
+
+
+def fullest(model: Any, diagram: Diagram, counts: Any, feh: float = 0.0) -> tuple[Any, Diagram]:
+    """The first of a clock's diagrams to show half as many stars as any, and its sequences.
+
+    `counts` has the stars with each field.
+    """
+    if not diagram.others:
+        return model, diagram
+    shown = {each: counts.get(each.field, 0) for each in (diagram, *diagram.others)}
+    best = next(each for each, count in shown.items() if 2 * count >= max(shown.values()))
+    return SimpleNamespace(sequence=partial(model.sequence, field=best.field, feh=feh)), best
 
 
 def draw_limit(axes: Axes, row: dict[str, Any], height: float) -> None:
@@ -94,6 +110,8 @@ def isochrone_figure(
     """A group's stars on the isochrones of its result, coloured by `p_coeval`."""
     figure = new_figure(size=(6.2, 4.2))
     (axes,) = figure.axes
+    feh = stars["feh"].median() if "feh" in stars and len(stars) else 0.0
+    model, diagram = fullest(model, diagram, stars.count(), feh)
     teff_axis(axes, diagram)
     best = filter(None, (row.get("age_myr_young"), row.get("age_myr_old") or row["age_myr"]))
     for age, line in zip(best, ("-", "-."), strict=False):
@@ -111,10 +129,14 @@ def isochrone_figure(
 
     scale = ScalarMappable(Normalize(0, 1), colormaps["viridis_r"].with_extremes(bad="0.7"))
     names = ["teff", diagram.field, f"{diagram.field}_err", "p_coeval"]
-    is_limit = stars[f"{diagram.field}_is_limit"]
+    is_limit = stars.get(f"{diagram.field}_is_limit", np.zeros(len(stars), bool))
+    stars = stars.reindex(columns=names)
     x, y, error, chance = stars.loc[~is_limit, names].to_numpy(float).T
     axes.errorbar(x, y, error, fmt="none", ecolor=GREY, elinewidth=0.5)
     axes.scatter(x, y, 16, color=scale.to_rgba(chance), ec="black", lw=0.3, zorder=3)
+    if axes.yaxis_inverted() and not np.isnan(y).all():
+        margin = 0.08 * -np.diff(diagram.limits)[0]
+        axes.set_ylim(np.nanmax(y) + margin, np.nanmin(y) - 2 * margin)
     if is_limit.any():
         x, y, _, chance = stars.loc[is_limit, names].to_numpy(float).T
         arrow: Any = {"scale_units": "inches", "scale": 7, "width": 0.003, "headwidth": 5}
@@ -127,14 +149,16 @@ def isochrone_figure(
 
 
 def model_figure(model: Any, diagram: Diagram, ages_myr: tuple = ISOCHRONES_MYR) -> Figure:
-    """A model's isochrones, and its scatter over temperature and age."""
-    figure = fix_margins(new_figure(columns=2, size=(5.4, 4.2)))
-    left, right = figure.axes
+    """A model's isochrones and, if it predicts one, its scatter over temperature and age."""
+    figure = fix_margins(new_figure(columns=1 + hasattr(model, "predict"), size=(5.4, 4.2)))
+    left, right = figure.axes[0], figure.axes[-1]
     teff_axis(left, diagram)
     colours = colormaps["plasma"](np.linspace(0, 0.88, len(ages_myr)))
     for age, colour in zip(ages_myr, colours, strict=True):
         left.plot(*_sequence(model, age)[:2], color=colour, label=myr(age))
     left.legend(frameon=False, title="Age (Myr)", ncols=2, fontsize=8, loc="upper left")
+    if right is left:
+        return figure
 
     teff, log_age = _sequence(model, ages_myr[0]).teff, model.log_age[::4]
     scatter = model.predict(teff, log_age[:, None])[1]

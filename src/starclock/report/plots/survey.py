@@ -8,7 +8,13 @@ from matplotlib.figure import Figure
 
 from starclock.clocks.base import Diagram
 from starclock.report.plots import BLUE, GREY, ORANGE, fix_margins, literal, new_figure
-from starclock.report.plots.diagrams import age_axis, draw_isochrones, draw_limit, teff_axis
+from starclock.report.plots.diagrams import (
+    age_axis,
+    draw_isochrones,
+    draw_limit,
+    fullest,
+    teff_axis,
+)
 from starclock.report.tally import StarTally, edges_of
 
 _STYLES = (("peaks", BLUE, "-"), ("upper limits", "#009E73", "--"), ("lower limits", ORANGE, "--"))
@@ -18,8 +24,10 @@ def plane_figure(stars: StarTally, model: Any, diagram: Diagram) -> Figure:
     """The dated stars on the clock's diagram, with a few isochrones."""
     figure = fix_margins(new_figure(size=(5.6, 4)))
     (axes,) = figure.axes
-    (detections, limits), edges = stars.plane, edges_of(diagram)
-    shades: Any = {"cmap": "Blues", "norm": LogNorm(0.3, max(stars.plane.max(), 10))}
+    model, diagram = fullest(model, diagram, {n: p.sum() for n, p in stars.planes.items()})
+    (detections, limits) = plane = stars.planes[diagram.field]
+    edges = edges_of(diagram)
+    shades: Any = {"cmap": "Blues", "norm": LogNorm(0.3, max(plane.max(), 10))}
     mesh = axes.pcolormesh(*edges, np.ma.masked_equal(detections.T, 0), **shades)
     figure.colorbar(mesh, label="Dated stars").ax.set_ylim(bottom=1)
     if limits.any():
