@@ -36,6 +36,7 @@ STARS = "results/{name}/shards/{shard}/{product}-input.parquet"
 MATCHES = "results/{name}/matches/{product}-join-{join}.parquet"
 REPEATS = "results/{name}/matches/{product}-repeats.parquet"
 RESULT = "results/{name}/shards/{shard}/{product}.parquet"
+ISOCHRONE_TABLES = "results/{name}/isochrone-tables.npz"
 DATASET = "results/{name}/{product}"
 GROUPS = "results/{name}/groups.parquet"
 GROUPS_PART = "results/{name}/group-parts/{part}/groups.parquet"
@@ -151,7 +152,13 @@ def all_of(pattern):
     return lambda wildcards: files_of(pattern, wildcards.name, wildcards.get("product", "ages"))
 
 
+def isochrone_tables(name):
+    return [ISOCHRONE_TABLES.format(name=name)] if CATALOGUES[name].uses_isochrones else []
+
+
 def trained_model(wildcards):
+    if wildcards.get("product", "ages") == "ages" and (tables := isochrone_tables(wildcards.name)):
+        return tables
     name = CATALOGUES[wildcards.name].model_of(wildcards.get("product", "ages"))
     return MODEL.format(name=name) if name in MODELS else []
 

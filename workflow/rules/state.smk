@@ -40,6 +40,7 @@ def list_outputs():
 
     for name, catalogue in CATALOGUES.items():
         working = [path for product in catalogue.clocks for path in working_files(name, product)]
+        working += map(placed, isochrone_tables(name))
         plan(f"catalogues.{name}", [*tables_of(name).values(), *plots_of(name), *exports_of(name)], working)
     for name, model in PLAN.models.items():
         if isinstance(model, NetworkPlan):

@@ -55,7 +55,7 @@ def main(arguments: Namespace) -> None:
     if not (clocks := [c.name for c in clocks_for("ages") if c.intake().can_date(given)]):
         choices = (" and ".join(f"--{name}" for name in needed) for needed in needs.values())
         raise StarclockError(f"give {', or '.join(choices).replace('_', '-')}")
-    options = options_of(arguments, clocks=clocks, store_posteriors=bool(arguments.plot))
+    options = options_of(arguments, clocks=clocks[:1], store_posteriors=bool(arguments.plot))
     clock = options.clock("ages")
     inputs = clock.taken.inputs.names
     for name, _, value in (pair.partition("=") for pair in arguments.input):
@@ -76,6 +76,10 @@ def main(arguments: Namespace) -> None:
     print(f"age     {describe_age(row)}")
     if has_median(row):
         print(f"median  {median} Myr (16th to 84th percentile: {low} to {high})")
+    for name in ("mass", "radius"):
+        if row.get(f"{name}_p50"):
+            sizes = (row[f"{name}_p{p}"] for p in (50, 16, 84))
+            print("{:8}{:.3g} solar (68%: {:.3g} to {:.3g})".format(name, *sizes))
     print(f"model   {clock.provenance()['model']}, with a prior flat in {prior}")
     for field in table.schema:
         if row[field.name] is True and field.name not in given:

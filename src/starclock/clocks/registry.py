@@ -1,6 +1,7 @@
 """The clocks that there are."""
 
 from starclock.clocks.base import Clock
+from starclock.clocks.isochrone.clock import IsochroneClock
 from starclock.clocks.lithium.clock import LithiumClock
 from starclock.clocks.mass.clock import MassClock
 from starclock.clocks.rotation.clock import RotationClock
@@ -21,4 +22,5 @@ def clocks_for(product: str) -> list[type[Clock]]:
 
 register(LithiumClock)
 register(RotationClock)
+register(IsochroneClock)
 register(MassClock)

@@ -88,6 +88,15 @@ class CataloguePlan:
         most = min(len(self.shards), sum(self._rows) // _LEAST_PART_ROWS, _MAX_GROUP_PARTS)
         return range(max(most, 1) * self.options.is_grouped)
 
+    @property
+    def uses_isochrones(self) -> bool:
+        """Whether its jobs need the isochrone clock's tables."""
+        return CLOCKS["isochrone"] in self.clocks.values()
+
+    def tabulate_job(self) -> str:
+        model = CLOCKS["isochrone"].model_name(self.options.by_clock["isochrone"])
+        return job("isochrones.tabulate", self._versions["ages"], model=model)
+
     def match_job(self, product: str) -> str:
         """Each `_job` gives the call of the step of that name."""
         pieces = [*shard for shard in self.shards.values()]
