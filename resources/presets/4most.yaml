@@ -8,6 +8,10 @@ columns: {}
 #   teff: [YOUR_TEFF]        # K
 #   logg: [YOUR_LOGG]        # so that giants get no lithium age
 #   feh: [YOUR_FEH]
+#   logg_err: [YOUR_LOGG_ERROR]   # these four serve the isochrone clock
+#   feh_err: [YOUR_FEH_ERROR]
+#   kmag: [YOUR_KS]
+#   parallax: [YOUR_PARALLAX]
 #   ra: [YOUR_RA]
 #   dec: [YOUR_DEC]
 

@@ -1,5 +1,5 @@
-# APOGEE DR17 allStar, for the mass clock; the spectra do not cover lithium. [C/N] is C_FE - N_FE,
-# and each error is found beside its value, as in TEFF_ERR and C_FE_ERR.
+# APOGEE DR17 allStar, for the mass and isochrone clocks; the spectra do not cover lithium.
+# [C/N] is C_FE - N_FE, and each error is found beside its value, as in TEFF_ERR and C_FE_ERR.
 columns:
   id: [APOGEE_ID]
   teff: [TEFF]
@@ -8,6 +8,11 @@ columns:
   alpha_m: [ALPHA_M]
   c_fe: [C_FE]
   n_fe: [N_FE]
+  alpha_fe: [ALPHA_M]
+  kmag: [K]
+  a_k: [AK_TARG]
+  parallax: [GAIAEDR3_PARALLAX, GAIA_PARALLAX]
+  parallax_err: [GAIAEDR3_PARALLAX_ERROR, GAIA_PARALLAX_ERROR]
   ra: [RA]
   dec: [DEC]
 null_values: [-9999, -9999.99]

@@ -4,6 +4,7 @@ columns:
   teff: [teff_DR3]
   logg: [logg_DR3]
   feh: [fe_h_DR3]
+logg_from_parallax: true
 measurements:
   - {liew: EW, liew_err: e_EW_low, liew_err_upper: e_EW_upp, deblended: true}
 liew_unit: mA

@@ -4,6 +4,9 @@ columns:
   teff: [teff]
   logg: [logg]
   feh: [fe_h]
+  a_k: [a_ks] # ks_m, parallax and the errors are found by their own names
+mass_is_fitted: true
+logg_from_parallax: true
 measurements:
   - {liew: ew_li, liew_err: e_ew_li_low, liew_err_upper: e_ew_li_upp, deblended: true}
   - {liew: EW, liew_err: e_EW_low, liew_err_upper: e_EW_upp, deblended: true}

@@ -7,4 +7,5 @@ columns:
   teff: [TEFF]
   logg: [LOGG]
   feh: [FEH, MH]
+  alpha_fe: [ALPHA]
 quality: [FLAG_FR == 1] # 1 is good

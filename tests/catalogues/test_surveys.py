@@ -13,6 +13,7 @@ from starclock.catalogues.colours import teff_from
 from starclock.catalogues.presets import bundled_presets, load_preset
 from starclock.catalogues.settings import Preset
 from starclock.cli import main
+from starclock.clocks.isochrone.settings import IsochroneQuirks
 from starclock.clocks.lithium.settings import WidthQuirks
 
 MEASURED = ["liew", "liew_err", "liew_is_limit"]
@@ -43,7 +44,9 @@ def test_every_preset_loads():
         "apogee",
     }
     assert [
-        name for name in bundled_presets() if not load_preset(name, WidthQuirks)[Preset].columns
+        name
+        for name in bundled_presets()
+        if not load_preset(name, WidthQuirks, IsochroneQuirks)[Preset].columns
     ] == ["4most"]
 
 
