@@ -54,6 +54,12 @@ def test_mass_and_radius_are_those_of_a_direct_sum(exact, teff, kmag):
         assert found.filter(regex=f"{name}_p").iloc[0].tolist() == pytest.approx(wanted, rel=0.02)
 
 
+def test_no_dwarf_is_extrapolated_to_a_bright_giant():
+    giant = {"teff": 3960, "teff_err": 210, "feh": -0.38, "feh_err": 0.27, "kmag": 5.26}
+    stars = pd.DataFrame([giant | {"parallax": 1.0, "parallax_err": 0.004}])
+    assert likelihoods(stars, np.linspace(9.5, 10.1, 40)).max() < 0.01
+
+
 def test_every_model_star_is_likely_at_its_own_age():
     """A hole in the tables would leave only the outliers' term."""
     grid, rng = bundled_model().grid, np.random.default_rng(0)

@@ -30,7 +30,7 @@ _SPACING = 2.0
 _FEH_REACH = 0.15
 """A block's box holds its points up to this far from its [Fe/H]."""
 _ALIGNED_AT = 3.0
-_MAX_WEIGHT_SLOPE, _NO_WEIGHT = 6.0, -200.0
+_MAX_WEIGHT_SLOPE, _MAX_DIMNESS_SLOPE, _NO_WEIGHT = 6.0, 3.0, -200.0
 
 
 class Tables(NamedTuple):
@@ -143,6 +143,9 @@ def _linear(values: np.ndarray, surface: np.ndarray, initial: np.ndarray) -> tup
     span, born = np.fmax(surface[2] - surface[0], 0.05), np.fmax(initial[2] - initial[0], 0.05)
     slope = np.nan_to_num((high - low) / span[..., None])
     slope[..., 0] = slope[..., 0].clip(-_MAX_WEIGHT_SLOPE, _MAX_WEIGHT_SLOPE)
+    # A steeper line would reach a dimness of 0, and let an M dwarf pass for a giant.
+    steepest = _MAX_DIMNESS_SLOPE * value[..., 2:4]
+    slope[..., 2:4] = slope[..., 2:4].clip(-steepest, steepest)
     value[..., 0] += np.log(born / span)
     return (value - slope * surface[1, ..., None]).astype("f4"), slope.astype("f4")
 
