@@ -2,15 +2,12 @@
 # For your own survey, start from template.yaml; README.md lists every key.
 
 simulations:
-  calibration: {kind: calibration, rows: 4000}
-  survey: {rows: 1000000, seed: 1}
-
-models:
-  demo:
-    table: results/simulated/calibration.parquet
-    credit: Trained on simulated stars; not for science.
+  survey: {rows: 100000, clocks: all, clusters: 6, seed: 1}
 
 catalogues:
   demo:
     path: results/simulated/survey.parquet
-    model: demo
+    clocks: all
+    prior: population
+    group_by: group
+    carry: [true_age_myr] # the report draws it beside the inferred distribution

@@ -7,11 +7,18 @@ from starclock.errors import StarclockError
 from starclock.support.installation import VERSION
 
 if TYPE_CHECKING:
-    from starclock.api import estimate_ages, estimate_group_ages, estimate_masses, fit_masses
+    from starclock.api import (
+        estimate_age_distribution,
+        estimate_ages,
+        estimate_group_ages,
+        estimate_masses,
+        fit_masses,
+    )
 
 __version__ = VERSION
 __all__ = [
     "StarclockError",
+    "estimate_age_distribution",
     "estimate_ages",
     "estimate_group_ages",
     "estimate_masses",

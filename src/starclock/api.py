@@ -15,18 +15,29 @@ from starclock.catalogues.schema import LABEL
 from starclock.catalogues.sources.memory import MemorySource
 from starclock.config import Model, Options
 from starclock.pipeline.estimator import Estimator
+lazy from starclock.catalogues.export import check_suffix, write_table
 lazy from starclock.pipeline.known_masses import MassTrainingSet
 
 
 def estimate_ages[T](table: T, **options: Any) -> T:
     """The age of each star in a pandas, astropy or Arrow table, as the same kind of table.
 
-    For lithium, the table needs `teff` (K) and `liew` (mÅ), and should have `liew_err`. The
-    keywords are the keys of a catalogue in the config: `clocks`, `model="ann"`, `prior="age"`,
-    `preset`, `columns` and so on. Every row gives one row, in order; one that cannot be dated
-    has a `status` that says why. Raises `StarclockError` for a missing column or a bad keyword.
+    The table needs `teff` (K) and the fields of a clock, such as `liew` (mÅ) or `prot` (days). The
+    keywords are the keys of a catalogue in the config: `clocks="all"`, `prior="age"`, `preset`,
+    `columns` and so on; `distribution_out` is a path for `estimate_age_distribution`'s table.
+    Every row gives one row, in order; one that cannot be dated has a `status` that says why.
+    Raises `StarclockError` for a missing column or a bad keyword.
     """
     return _stars(table, options, "ages")
+
+
+def estimate_age_distribution[T](table: T, **options: Any) -> T:
+    """The share of a table's stars in each bin of age, with errors, as the same kind of table.
+
+    The keywords are those of `estimate_ages`.
+    """
+    with Estimator(_source(table), Options.parse(_as_text(options), product="ages")) as estimator:
+        return _like(table, *estimator.distribution)
 
 
 def estimate_group_ages[T](table: T, group_by: str = "group", **options: Any) -> T:
@@ -36,7 +47,7 @@ def estimate_group_ages[T](table: T, group_by: str = "group", **options: Any) ->
     by default. `group_method="product"` takes every star for a member. For each star's `p_coeval`,
     call `estimate_ages` with `group_by`.
     """
-    if "prior" in options:
+    if options.get("prior") in ("age", "log-age"):
         options.setdefault("group_prior", options["prior"])
     parsed = Options.parse(_as_text(options) | {"group_by": group_by}, product="ages")
     with Estimator(_source(table), parsed) as estimator:
@@ -81,7 +92,11 @@ def _as_text(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _stars(given: Any, options: dict[str, Any], product: str) -> Any:
+    if also := product == "ages" and options.pop("distribution_out", None):
+        check_suffix(Path(also))
     with Estimator(_source(given), Options.parse(_as_text(options), product=product)) as estimator:
+        if also:
+            write_table(Path(also), estimator.distribution[:1], estimator.distribution[1])
         result = _like(given, pa.concat_tables(estimator.stars()), estimator.provenance())
     if _is_instance(given, "pandas", "DataFrame"):
         result.index = given.index

@@ -5,12 +5,14 @@ Importing this loads neither JAX nor a table library.
 
 import logging
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, fields
-from typing import Any, Literal, NamedTuple, Self
+from pathlib import Path
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from starclock.catalogues.settings import ReadSettings
 from starclock.clocks.base import Clock, LikelihoodClock
+from starclock.clocks.joint.clock import JointClock, joint_of
 from starclock.clocks.mass.settings import DiskSettings
 from starclock.clocks.registry import CLOCKS
 from starclock.errors import StarclockError
@@ -23,18 +25,21 @@ log = logging.getLogger("starclock")
 
 
 def _clock_names(asked: str | Iterable[str], offered: Collection[str], where: str) -> list[str]:
-    """Those `asked` for in a list, between commas, or as `all`; in the order `offered`."""
-    names = [name.strip() for name in (asked.split(",") if isinstance(asked, str) else asked)]
+    """Those `asked` for in a list, or between commas or pluses; in the order `offered`."""
+    words = re.split("[,+]", asked if isinstance(asked, str) else ",".join(asked))
+    names = [word.strip().lower() for word in words if word.strip()]
     if not names or not {*offered, "all"} >= set(names):
-        raise StarclockError(f"{where}: choose from {', '.join(offered)}, not {names}")
-    return [name for name in offered if name in names or "all" in names]
+        raise StarclockError(f"{where}: choose from {', '.join(offered)} and all, not {names}")
+    return [name for name in (*offered, "all") if name in names]
 
 
 class Choices(Settings):
     """What is done with a table's rows."""
 
     clocks: str | tuple[str, ...] = setting(
-        ("lithium",), "`lithium` or `rotation`, `mass`, or one of each."
+        (),
+        "Any of `lithium`, `rotation`, `isochrone` and `mass`, or `all` that the table has columns "
+        "for. By default `lithium` if it has a lithium column, and otherwise `all`.",
     )
     repeats: Literal["keep", "first", "best", "mean"] = setting(
         "keep",
@@ -72,14 +77,23 @@ class Simulation(Settings):
     )
     seed: int = setting(0, "Seed of the simulation.", ge=0)
     clocks: str | tuple[str, ...] = setting(("lithium",), "Whose measurements it has, or `all`.")
+    clusters: int = setting(
+        0, "Clusters of 100 stars in a survey, named under `group`.", ge=0, le=1000
+    )
 
     def __post_init__(self) -> None:
         self.chosen()
 
+    @property
+    def has_groups(self) -> bool:
+        """Whether it has the column `group`."""
+        return self.kind == "calibration" or self.clusters > 0
+
     def chosen(self) -> list[type[LikelihoodClock]]:
         """The `clocks`, the last registered first, since that may choose the temperatures."""
         offered = {name: c for name, c in CLOCKS.items() if issubclass(c, LikelihoodClock)}
-        return [offered[name] for name in reversed(_clock_names(self.clocks, offered, "clocks"))]
+        names = _clock_names(self.clocks, offered, "clocks")
+        return [clock for name, clock in reversed(offered.items()) if {name, "all"} & {*names}]
 
 
 class DiskSimulation(DiskSettings):
@@ -88,6 +102,8 @@ class DiskSimulation(DiskSettings):
     kind: Literal["disk"] = required("`disk`.")
     rows: int = required("Number of stars.", ge=1)
     seed: int = setting(0, "Seed of the simulation.", ge=0)
+
+    has_groups: ClassVar = False
 
     def chosen(self) -> list[type[Clock]]:
         """It has the features of a model of its own, and no bundled clock's."""
@@ -181,16 +197,17 @@ class Options(NamedTuple):
     @classmethod
     def parse(cls, values: Any, *place: str, product: str = "", files: bool = False) -> Self:
         """From users' keys, for the clocks of one `product` or for all. `place` says where."""
-        offered = {name: c for name, c in CLOCKS.items() if product in ("", c.product)}
+        offered = {clock.name: clock for clock in offered_for(product)}
         place = place or ("options",)
         parts = split([*cls.kinds(offered.values()), *[CatalogueFiles] * files], values, *place)
         where = f"{place[0]}: {'.'.join([*place[1:], 'clocks'])}"
         asked = parts[Choices].clocks if "clocks" in values else [next(iter(offered))]
         names = _clock_names(asked, offered, where)
-        choice = "default" * ("clocks" not in values and product != "masses")
-        chosen = {clock.product: clock for name, clock in offered.items() if name in names}
-        if len(chosen) < len(set(names)):
-            raise StarclockError(f"{where}: two of these write the same table; choose one")
+        chosen = _by_product(names, product, is_joined="+" in "".join(asked))
+        if product not in ("", *chosen):
+            raise StarclockError(f"{where}: for that clock alone, use starclock masses")
+        choice = "all" if "all" in names else "default" * ("clocks" not in values)
+        choice *= "ages" in chosen
         stars, groups = (parts.get(kind, kind()) for kind in (StarSettings, GroupSettings))
         by_clock = {name: parts[clock.options] for name, clock in offered.items()}
         reading, repeats = Reading.of(parts), parts[Choices].repeats
@@ -204,25 +221,48 @@ class Options(NamedTuple):
         dates_groups = issubclass(self.clocks.get("ages", Clock), LikelihoodClock)
         return dates_groups and bool(self.reading.table.group_by)
 
-    def clock(self, product: str, model: Any = None) -> Any:
-        """The clock that writes `product`, with its model loaded unless that is given."""
-        clock = self.clocks[product]
-        return clock(self.by_clock[clock.name], self.stars, model)
+    def clock(self, product: str, models: Mapping[str, Any] = {}) -> Any:
+        """The clock that writes `product`, with any `models` by clock, and the rest loaded."""
+        clock: Any = self.clocks[product]
+        parts = [k(self.by_clock[k.name], self.stars, models.get(k.name)) for k in clock.kinds()]
+        return clock(parts, self.stars) if issubclass(clock, JointClock) else parts[0]
+
+    def files_used(self) -> list[Path]:
+        """Those that results depend on, besides the table and its joins."""
+        kinds = CLOCKS.values() if self.choice else (*c.kinds() for c in self.clocks.values())
+        files = [*k.files(self.by_clock[k.name]) for k in kinds if k.name in self.by_clock]
+        return [*files, *filter(None, [self.stars.prior_table])]
+
+    def settled(self, usable: Collection[str], where: str) -> Self:
+        """With its `choice` made among the `usable` clocks, of which there may be none."""
+        default, chosen = self.clocks["ages"], [c for n, c in CLOCKS.items() if n in usable]
+        if self.choice == "default" and default in chosen:
+            if left_out := " and ".join(clock.name for clock in chosen if clock is not default):
+                log.warning(
+                    "%s also has columns for %s; to use them, set clocks: all", where, left_out
+                )
+            return self._replace(choice="")
+        if not any(clock.product == "ages" for clock in chosen):
+            return self._replace(choice="")  # the default clock says what is missing
+        return self._replace(clocks=self.clocks | {"ages": joint_of(tuple(chosen))})
 
 
-def settled(options: Options, usable: Collection[str], where: str) -> Options:
-    """With its clocks chosen among the `usable` ones. With none, the first says what is missing."""
-    default = options.clocks["ages"].name
-    if options.choice == "default" and default in usable:
-        if left_out := sorted({*usable} - {default}):
-            also = " and ".join(left_out)
-            log.warning("%s also has columns for %s; use them with clocks: all", where, also)
-        return options
-    return (
-        options._replace(clocks=options.clocks | {"ages": CLOCKS[min(usable)]})
-        if usable
-        else options
-    )
+def offered_for(product: str) -> list[type[Clock]]:
+    """The clocks that can have a part in one kind of table, or in any."""
+    return [clock for clock in CLOCKS.values() if product in ("", "ages", clock.product)]
+
+
+def _by_product(names: list[str], product: str, *, is_joined: bool) -> dict[str, type[Clock]]:
+    """A clock of another `product` has its own table, and a part in `ages` if that is joint."""
+    named = [CLOCKS[name] for name in names if name != "all"]
+    chosen = {c.product: c for c in named if product in ("", c.product) and not is_joined}
+    likelihoods = sum(clock.product == "ages" for clock in named)
+    if "all" in names:
+        first = offered_for(product)[0]
+        return chosen | {first.product: first}
+    if likelihoods > 1 or (likelihoods and (is_joined or (product and len(named) > 1))):
+        chosen["ages"] = joint_of(tuple(named))
+    return chosen
 
 
 class Model(NamedTuple):

@@ -38,12 +38,52 @@ rule join_groups:
         "{params.step} {log:q} {params.job:q} --parts {input.parts:q} --groups {output.groups:q}"
 
 
+rule count_shard:
+    input:
+        unpack(shard_inputs),
+        repeats=all_of(REPEATS),
+        trained=trained_model,
+    output:
+        census=CENSUS,
+    log:
+        "results/logs/count_shard/{name}/{shard}.log",
+    conda:
+        "../envs/jobs.yaml"
+    resources:
+        **needs(mem_mb=1500, minutes=20),
+    params:
+        step=step,
+        job=lambda w: CATALOGUES[w.name].date_job("ages", w.shard, "count"),
+    shell:
+        "{params.step} {log:q} {params.job:q} --stars {input.stars:q} --matches {input.matches:q}"
+        " --repeats {input.repeats:q} --trained {input.trained:q} --census {output.census:q}"
+
+
+rule infer_distribution:
+    input:
+        censuses=all_of(CENSUS),
+    output:
+        table=DISTRIBUTION,
+    log:
+        "results/logs/infer_distribution/{name}.log",
+    conda:
+        "../envs/jobs.yaml"
+    resources:
+        **needs(mem_mb=1500, minutes=20),
+    params:
+        step=step,
+        job=lambda w: CATALOGUES[w.name].distribution_job(),
+    shell:
+        "{params.step} {log:q} {params.job:q} --censuses {input.censuses:q} --table {output.table:q}"
+
+
 rule date_shard:
     input:
         unpack(shard_inputs),
         repeats=all_of(REPEATS),
         p_coeval=all_of(P_COEVAL),
         trained=trained_model,
+        prior=inferred_prior,
     output:
         result=RESULT,
     log:
@@ -60,4 +100,4 @@ rule date_shard:
     shell:
         "{params.step} {log:q} {params.job:q} --stars {input.stars:q} --matches {input.matches:q}"
         " --repeats {input.repeats:q} --p_coeval {input.p_coeval:q} --trained {input.trained:q}"
-        " --result {output.result:q}"
+        " --prior {input.prior:q} --result {output.result:q}"

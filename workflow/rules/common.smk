@@ -41,6 +41,8 @@ DATASET = "results/{name}/{product}"
 GROUPS = "results/{name}/groups.parquet"
 GROUPS_PART = "results/{name}/group-parts/{part}/groups.parquet"
 P_COEVAL = "results/{name}/group-parts/{part}/p_coeval.parquet"
+CENSUS = "results/{name}/shards/{shard}/ages-census.npz"
+DISTRIBUTION = "results/{name}/age_distribution.parquet"
 PLOTS = "results/{name}/plots"
 EXPORT = "results/{name}/{table}.{suffix}"
 REPORT = "results/report.html"
@@ -59,14 +61,20 @@ wildcard_constraints:
     part="[0-9]+",
     join="[0-9]+",
     product="[a-z]+",
-    table="[a-z]+",
+    table="[a-z_]+",
     suffix="fits|csv|ecsv",
 
 
 def tables_of(name):
     """The paths of a catalogue's results, by table."""
     tables = {p: DATASET.format(name=name, product=p) for p in CATALOGUES[name].clocks}
+    tables |= {"age_distribution": path for path in distribution_of(name)}
     return tables | ({"groups": GROUPS.format(name=name)} if CATALOGUES[name].group_parts else {})
+
+
+def distribution_of(name, product="ages"):
+    is_used = product == "ages" and CATALOGUES[name].has_distribution
+    return [DISTRIBUTION.format(name=name)] * is_used
 
 
 def plots_of(name):
@@ -107,9 +115,10 @@ def report_job():
     catalogues, models = {}, {}
     for name, plan in CATALOGUES.items():
         tables = {table: placed(path) for table, path in tables_of(name).items()}
-        datasets = [(tables[p], clock.name, plan.model_of(p)) for p, clock in plan.clocks.items()]
+        ages = {"ages": tables.get("age_distribution")}
+        datasets = [(tables[p], clock.name, plan.models_of(p), ages.get(p)) for p, clock in plan.clocks.items()]
         catalogues[name] = (datasets, tables.get("groups"))
-        models |= {model: (clock, model, None) for _, clock, model in datasets if model}
+        models |= {model: (clock, model, None) for _, _, own, _ in datasets for clock, model in own.items() if model}
     for name, model in MODELS.items():
         validation = validation_of(name) and placed(validation_of(name))
         models[name] = (model.clock.name, placed(MODEL.format(name=name)), validation)
@@ -141,6 +150,8 @@ def each(pattern, wildcard, attribute):
 def files_of(pattern, name, product):
     """All of a catalogue's working files of one `pattern`."""
     plan = CATALOGUES[name]
+    if pattern == CENSUS and not distribution_of(name, product):
+        return []
     if pattern == REPEATS and plan.options.repeats == "keep":
         return []
     values = {"shard": plan.shards, "join": range(plan.joins), "part": plan.group_parts if product == "ages" else []}
@@ -153,18 +164,22 @@ def all_of(pattern):
 
 
 def isochrone_tables(name):
-    return [ISOCHRONE_TABLES.format(name=name)] if CATALOGUES[name].uses_isochrones else []
+    is_used = "ages" in CATALOGUES[name].clocks and "isochrone" in CATALOGUES[name].made_for("ages")
+    return [ISOCHRONE_TABLES.format(name=name)] * is_used
 
 
 def trained_model(wildcards):
-    if wildcards.get("product", "ages") == "ages" and (tables := isochrone_tables(wildcards.name)):
-        return tables
-    name = CATALOGUES[wildcards.name].model_of(wildcards.get("product", "ages"))
-    return MODEL.format(name=name) if name in MODELS else []
+    made = CATALOGUES[wildcards.name].made_for(wildcards.get("product", "ages"))
+    tables = ISOCHRONE_TABLES.format(name=wildcards.name)
+    return [tables if clock == "isochrone" else MODEL.format(name=name) for clock, name in made.items()]
+
+
+def inferred_prior(wildcards):
+    return distribution_of(wildcards.name, wildcards.get("product", "ages"))
 
 
 def shard_inputs(wildcards):
     """What a clock's job reads: the catalogue's own files, or an earlier job's canonical stars."""
     if CATALOGUES[wildcards.name].is_direct:
         return {"files": source_files(wildcards), "matches": all_of(MATCHES)(wildcards), "stars": []}
-    return {"matches": [], "stars": STARS.format(**wildcards)}
+    return {"matches": [], "stars": STARS.format(**{"product": "ages", **wildcards})}

@@ -3,6 +3,7 @@ rule plot_results:
         lambda w: receipt(tables_of(w.name)["ages"]),
         groups=lambda wildcards: tables_of(wildcards.name).get("groups", []),
         trained=trained_model,
+        prior=inferred_prior,
     output:
         touch(hidden_receipt(PLOTS)),
     log:
@@ -16,6 +17,7 @@ rule plot_results:
         job=lambda w: CATALOGUES[w.name].plot_job(placed(tables_of(w.name)["ages"]), placed(PLOTS.format(**w))),
     shell:
         "{params.step} {log:q} {params.job:q} --groups {input.groups:q} --trained {input.trained:q}"
+        " --prior {input.prior:q}"
 
 
 rule export_table:

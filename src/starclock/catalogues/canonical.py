@@ -1,5 +1,6 @@
 """From a table's own columns to canonical stars, each with a status."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from starclock.catalogues.mapping import Mapping, Request
 from starclock.catalogues.quantities import Quantities
 from starclock.catalogues.schema import LABEL, assemble, encode
 from starclock.catalogues.sources.base import MALFORMED
-from starclock.catalogues.statuses import first_fault
+from starclock.catalogues.statuses import best_of, first_fault
 from starclock.support.declarations import Field
 
 
@@ -38,8 +39,8 @@ class Converter:
         self._markers = request.null_values
         self._fields = [field for field in request.fields.values() if field.name != "id"]
 
-    def convert(self, raw: pa.Table, first_row: int, layout: Layout) -> pa.Table:
-        """The canonical stars of `raw`, which begins at `first_row` of its file."""
+    def screen(self, raw: pa.Table, layout: Layout) -> dict[str, pa.Array]:
+        """The columns of the clock's fields, and the status."""
         stars, malformed = self.quantities.values(raw), _marked(raw, MALFORMED)
         needed = {f.name: self._column_of(f) for f in self._fields if f.required}
         if measurement := self._intake.measurement:
@@ -62,6 +63,10 @@ class Converter:
                 given = self._labels(raw, field) if field.is_text else _to_arrow(stars[field.name])
                 columns[field.name] = given
         columns["status"] = first_fault(len(raw), faults | screened)
+        return columns
+
+    def finish(self, columns: dict, raw: pa.Table, first_row: int, layout: Layout) -> pa.Table:
+        """Canonical stars, from the screened `columns` of `raw`, which begins at `first_row`."""
         columns |= self._identity(raw, first_row)
         taken = {*self._schema.names, *columns}
         for name, column in self._mapping.carried.items():
@@ -71,13 +76,13 @@ class Converter:
             columns[name] = values
         return assemble(self._schema, columns)
 
-    def score(self, joined: pa.Table) -> np.ndarray:
-        """Ranks the rows of a joined table, by `badness` or else by the values that they lack."""
+    def score(self, joined: pa.Table) -> np.ndarray | None:
+        """The `badness` of the rows of a joined table, if it has the measurement."""
         for columns in self._mapping.sets:
             if columns.value in joined.column_names:
                 value, error, flag, _ = self.quantities.measure(joined, columns)
                 return badness(value, error, flag == 1)
-        return np.sum([cells.is_blank(cells.plain(c)) for c in joined.columns], axis=0, dtype=float)
+        return None
 
     def _column_of(self, field: Field) -> str:
         columns = map(self._mapping.fields.get, (field.name, *field.derived_from))
@@ -96,6 +101,20 @@ class Converter:
             ids = made if ids is None else pc.coalesce(ids, made)
         source = encode(np.zeros(len(raw), np.int32), [self._name])
         return {"id": ids, "source_file": source, "source_row": rows}
+
+
+def merged(screened: dict[str, dict[str, pa.Array]], request: Request) -> dict[str, pa.Array]:
+    """The columns that several clocks have screened, as one set."""
+    columns = {**each for each in reversed(screened.values())}
+    for clock, part in request.parts:
+        own, measurement = screened[clock], part.intake.measurement
+        columns |= {name: own[name] for name in (measurement.names if measurement else ())}
+        # Each clock puts the temperature of a colour on its own scale.
+        differing = ["status", "error_assumed", *["teff"] * ("teff_from_colour" in own)]
+        columns |= {f"{clock}_{name}": own[name] for name in differing if name in own}
+    if assumed := [own["error_assumed"] for own in screened.values() if "error_assumed" in own]:
+        columns["error_assumed"] = reduce(pc.or_, assumed)
+    return columns | {"status": best_of([own["status"] for own in screened.values()])}
 
 
 def _to_arrow(values: np.ndarray) -> pa.Array:

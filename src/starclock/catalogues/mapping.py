@@ -30,6 +30,10 @@ class Request(NamedTuple):
     """Of the output, results included."""
     foreign: Collection[str] = ()
     """Other clocks' fields, which `columns` may name too."""
+    parts: tuple[tuple[str, Request], ...] = ()
+    """Of several clocks: the name and the request of each."""
+    is_optional: bool = False
+    """Whether a table may lack the columns, which then count as blank."""
 
     @property
     def fields(self) -> dict[str, Field]:
@@ -44,6 +48,8 @@ class Request(NamedTuple):
     @property
     def marks(self) -> frozenset[str]:
         """`name_key`s of the columns that mark a table of stars."""
+        if self.parts:
+            return frozenset({*part.marks for _, part in self.parts})
         needed = (n for f in self.intake.fields if f.required for n in (f.name, *f.derived_from))
         names = [column for name in needed for column in self.candidates(name)]
         return frozenset(map(name_key, [*names, *(each.value for each in self.column_sets())]))
@@ -72,6 +78,17 @@ class Request(NamedTuple):
         return known or [ColumnSet(name)]
 
 
+def lacking(request: Request, columns: Collection[str]) -> list[str]:
+    """A column for each field that a request needs, and that has none of these."""
+    found, sets = fields_among(request, columns), request.column_sets()
+    needed = () if request.intake.can_date(found) else request.intake.needs
+    return [
+        request.candidates(n)[0] if n in request.fields else sets[0].value
+        for n in needed
+        if n not in found
+    ]
+
+
 def fields_among(request: Request, columns: Collection[str]) -> set[str]:
     """The fields of a request that have one of these `columns`, or that the user gave one."""
     candidates = {name: request.candidates(name) for name in request.fields}
@@ -86,7 +103,7 @@ class Mapping:
 
     def __init__(self, request: Request, units: dict[str, str], *joined: Collection[str]) -> None:
         """`joined` has the columns that each join supplies."""
-        self._request, self._columns = request, list(units)
+        self.request, self._columns = request, list(units)
         self._check_names()
         self.fields = self._find_fields()
         self.sets = list(filter(None, map(self._spell_set, request.column_sets())))
@@ -126,7 +143,7 @@ class Mapping:
     def uses(self) -> list[tuple[str, str]]:
         """Each use of a column, and the column."""
         uses = list(self.fields.items())
-        if measurement := self._request.intake.measurement:
+        if measurement := self.request.intake.measurement:
             value, error, limit = measurement.names
             for each in self.sets:
                 named = zip((value, error, f"{error}_upper", limit), each[:4], strict=True)
@@ -136,9 +153,9 @@ class Mapping:
 
     def _check_names(self) -> None:
         """A column that the user named must exist, and its field too."""
-        settings, preset, intake, _, foreign = self._request
-        known = dict.fromkeys([*self._request.fields, *intake.names])
-        for field in preset.columns.keys() & (known.keys() - self._request.fields):
+        settings, preset, intake, _, foreign, *_ = self.request
+        known = dict.fromkeys([*self.request.fields, *intake.names])
+        for field in preset.columns.keys() & (known.keys() - self.request.fields):
             raise StarclockError(f"{settings.preset}: {field} belongs under measurements")
         for field, name in [*settings.columns.items(), ("group", settings.group_by)]:
             if field not in known and field not in foreign:
@@ -149,7 +166,7 @@ class Mapping:
             raise StarclockError("say which colour it is with colour: bp_rp, g_rp, b_v or v_ks")
 
     def _find_fields(self) -> dict[str, str]:
-        request, found = self._request, dict[str, str]()
+        request, found = self.request, dict[str, str]()
         for name, field in request.fields.items():
             candidates = request.candidates(name)
             if (parent := field.error_of) and name not in request.settings.columns:
@@ -169,16 +186,16 @@ class Mapping:
     def _spell_set(self, option: ColumnSet) -> ColumnSet | None:
         """`option` as the table spells it. Its error and flag are found by the usual affixes."""
         value = find_column([option.value], self._columns)
-        measurement = self._request.intake.measurement
+        measurement = self.request.intake.measurement
         if not (value and measurement):
             return None
         (_, error, limit), stem = measurement.names, split_unit(value)[0]
 
         def find(field: str, *usual: str | None) -> str | None:
-            named = self._request.settings.columns
+            named = self.request.settings.columns
             return find_column([named[field]] if field in named else [*usual, field], self._columns)
 
-        upper = None if error in self._request.settings.columns else option.upper_error
+        upper = None if error in self.request.settings.columns else option.upper_error
         usual = f"{stem}_err", f"e_{stem}", f"e{stem}", f"{stem}_error", f"err_{stem}", f"{stem}err"
         errors = find(error, option.error, *usual), find_column([upper], self._columns)
         flag = find(limit, option.limit, f"{stem}_is_limit", f"l_{stem}", f"lim_{stem}")
@@ -186,11 +203,11 @@ class Mapping:
 
     def likely_flags(self) -> list[str]:
         """Columns that may mark the measurement's limits, if it has no flag by a usual name."""
-        measurement = self._request.intake.measurement
+        measurement = self.request.intake.measurement
         if (
             not measurement
             or self.sets[0].limit
-            or measurement.names[2] in self._request.settings.columns
+            or measurement.names[2] in self.request.settings.columns
         ):
             return []
         stem = re.escape(name_key(self.sets[0].value))

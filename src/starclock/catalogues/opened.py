@@ -13,7 +13,9 @@ def with_joined_columns(request: Request) -> Request:
     """With the `columns` of its joins among its own."""
     settings = request.settings
     joined = {field: column for join in settings.join for field, column in join.columns.items()}
-    return request._replace(settings=replace(settings, columns=joined | settings.columns))
+    parts = tuple((name, with_joined_columns(part)) for name, part in request.parts)
+    settings = replace(settings, columns=joined | settings.columns)
+    return request._replace(settings=settings, parts=parts)
 
 
 class Opened:

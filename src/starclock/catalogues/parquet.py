@@ -143,10 +143,13 @@ def read_parquet(path: Path, columns: Sequence[str] | None = None) -> Iterator[p
         if columns is None or field.name in columns:
             about = {"description": node.findtext("{*}DESCRIPTION")}
             about |= {key: node.get(key, "") for key in ("unit", "ucd")}
-            kind = LABEL if field.name in _LABELS else field.type
+            is_own = about["description"] and field.name.endswith(("_status", "clocks_used"))
+            kind = LABEL if field.name in _LABELS or is_own else field.type
             fields.append(pa.field(field.name, kind, True, about if about["description"] else None))
     schema = pa.schema(fields)
-    with verified(path, pre_buffer=False, read_dictionary=_LABELS & {*schema.names}) as file:
+    with verified(
+        path, pre_buffer=False, read_dictionary=[f.name for f in schema if f.type == LABEL]
+    ) as file:
         if not file.metadata.num_rows:
             yield schema.empty_table()
         for group in range(file.num_row_groups):

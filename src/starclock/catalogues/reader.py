@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 
 from starclock.catalogues import cells, identifiers
-from starclock.catalogues.canonical import Converter, Layout
+from starclock.catalogues.canonical import Converter, Layout, merged
 from starclock.catalogues.joins import attach
-from starclock.catalogues.mapping import LIMIT_WORD, Mapping, Request
+from starclock.catalogues.mapping import LIMIT_WORD, Mapping, Request, lacking
 from starclock.catalogues.opened import Opened, with_joined_columns
 from starclock.catalogues.row_files import RowFiles
 from starclock.catalogues.sources import reading
@@ -35,12 +35,21 @@ class Reader:
         opened = source if isinstance(source, Opened) else Opened(source, request)
         self._where, self.source, self.joins = opened.where, opened.source, opened.joins
         self.request = request = with_joined_columns(request)
+        parts = dict(request.parts) or {"": request}
+        self._blank = [*lacking(part, opened.units) for part in parts.values() if part.is_optional]
+        units, joined = opened.units | dict.fromkeys(self._blank, ""), [t.added for t in self.joins]
         with reading(self._where):
-            self.mapping = Mapping(request, opened.units, *(table.added for table in self.joins))
-            self._unread_flags = self._find_flag()
-        self.converter = Converter(name or opened.name, request, self.mapping)
+            self.mappings = {clock: Mapping(part, units, *joined) for clock, part in parts.items()}
+            self._unread_flags = [*self._find_flag(each) for each in self.mappings.values()]
+        self._converters = {
+            clock: Converter(name or opened.name, part, self.mappings[clock])
+            for clock, part in parts.items()
+        }
 
-        needed, self.taken = self.mapping.columns, list[list[str]]()
+        needed = [
+            n for each in self.mappings.values() for n in each.columns if n not in self._blank
+        ]
+        needed, self.taken = list(dict.fromkeys(needed)), list[list[str]]()
         """The columns that each join supplies."""
         for table in reversed(self.joins):
             self.taken.insert(0, [name for name in needed if name in table.added])
@@ -50,10 +59,11 @@ class Reader:
     @cached_property
     def layout(self) -> Layout:
         """The optional fields that this table has, and the carried columns."""
-        fields = self.request.fields
+        first, *_ = mappings = self.mappings.values()
         with reading(self._where):
-            kinds = {name: self._kind_of(column) for name, column in self.mapping.carried.items()}
-        return Layout([n for n in self.mapping.fields if fields[n].kept == "if_given"], kinds)
+            kinds = {name: self._kind_of(column) for name, column in first.carried.items()}
+        given = (each.request.fields[name] for each in mappings for name in each.fields)
+        return Layout(list({f.name: None for f in given if f.kept == "if_given"}), kinds)
 
     def count(self) -> int:
         """The number of rows."""
@@ -62,18 +72,23 @@ class Reader:
 
     def check(self) -> None:
         """Stop if the first rows show that a column is in another unit than it is taken to be."""
-        inputs, fields = self.request.intake.inputs, self.request.fields
-        absent = (name for name in inputs.names if name not in self.mapping.fields)
-        unused = (name for name in absent if not fields[name].derived_from)
-        if names := ", ".join([*unused, *self.mapping.untested]):
+        first, *_ = mappings = self.mappings.values()
+        unused = (
+            name
+            for each in mappings
+            for name in each.request.intake.inputs.names
+            if name not in each.fields and not each.request.fields[name].derived_from
+        )
+        if names := ", ".join([*unused, *first.untested]):
             log.warning("%s has no column %s, so that is not used", self._where, names)
         for name in self._unread_flags:
             log.warning("%s: %s is not read as limits, as it is not yes or no", self._where, name)
-        sample, column = self._sample, self.mapping.fields.get("id")
+        sample, column = self._with_blanks(self._sample), first.fields.get("id")
         if column and identifiers.is_rounded(cells.plain(sample[column])).any():
             log.warning("%s: ids in %s lost digits as floats, so are left out", self._where, column)
         with reading(self._where):
-            self.converter.quantities.check(sample)
+            for converter in self._converters.values():
+                converter.quantities.check(sample)
 
     def batches(
         self,
@@ -87,9 +102,12 @@ class Reader:
         `span` begins at `first_row` of the catalogue that the `matches` are of.
         """
         layout, row = layout or self.layout, span.start
+        first, *_ = self._converters.values()
         with reading(self._where):
-            for raw in self._read(span, matches, first_row):
-                yield self.converter.convert(raw, row, layout)
+            for raw in map(self._with_blanks, self._read(span, matches, first_row)):
+                screened = {n: each.screen(raw, layout) for n, each in self._converters.items()}
+                columns = merged(screened, self.request) if self.request.parts else screened[""]
+                yield first.finish(columns, raw, row, layout)
                 row += len(raw)
 
     def keys(self, span: Span, earlier: Matches, first_row: int) -> Iterator[pa.Array]:
@@ -98,6 +116,18 @@ class Reader:
         with reading(self._where):
             for raw in self._read(span, earlier, first_row, only=key):
                 yield self.joins[len(earlier)].keys_in(raw[key], key)
+
+    def score(self, joined: pa.Table) -> np.ndarray:
+        """Ranks the rows of a joined table: by a measurement, or by the values that they lack."""
+        for converter in self._converters.values():
+            if (score := converter.score(joined)) is not None:
+                return score
+        return np.sum([cells.is_blank(cells.plain(c)) for c in joined.columns], axis=0, dtype=float)
+
+    def _with_blanks(self, raw: pa.Table) -> pa.Table:
+        for name in dict.fromkeys(self._blank):
+            raw = raw.append_column(name, pa.nulls(len(raw), pa.float64()))
+        return raw
 
     def _column(self, name: str, span: Span = Span()) -> Iterator[pa.Array]:
         """One column of whichever table has it, in at least one batch."""
@@ -116,16 +146,16 @@ class Reader:
                 break
         return kind or "string"
 
-    def _find_flag(self) -> list[str]:
+    def _find_flag(self, mapping: Mapping) -> list[str]:
         """Take a column of yes and no with a telling name for the limits. Returns those left."""
         left = []
-        for name in self.mapping.likely_flags():
+        for name in mapping.likely_flags():
             column = next(self._column(name, _ROWS_CHECKED))
             says_so = bool(re.search(LIMIT_WORD, name, re.IGNORECASE))
             if np.isin(cells.flags(column), (0, 1, LOWER_LIMIT)).all() and (
                 says_so or cells.has_limit_sign(column).any()
             ):
-                self.mapping.sets[0] = self.mapping.sets[0]._replace(limit=name)
+                mapping.sets[0] = mapping.sets[0]._replace(limit=name)
                 return []
             left += [name] * says_so
         return left
@@ -160,7 +190,7 @@ def write_matches(
     for reader, _, _ in pieces():
         columns |= dict.fromkeys(reader.taken[len(earlier)])
     keys = (*each.keys(span, earlier, first_row) for each, span, first_row in pieces())
-    reader.joins[len(earlier)].write_matches(keys, list(columns), reader.converter.score, path)
+    reader.joins[len(earlier)].write_matches(keys, list(columns), reader.score, path)
 
 
 def _at_least_one(tables: Iterator[pa.Table], columns: list[str]) -> Iterator[pa.Table]:

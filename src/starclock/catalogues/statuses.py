@@ -44,19 +44,32 @@ def decode(column: pa.ChunkedArray) -> tuple[np.ndarray, list[str]]:
     return array.indices.fill_null(-1).to_numpy(), array.dictionary.to_pylist()
 
 
-def is_ok(table: pa.Table) -> np.ndarray:
+def is_ok(table: pa.Table, column: str = "status") -> np.ndarray:
     """Which rows have no fault."""
-    codes, words = decode(table["status"])
+    codes, words = decode(table[column])
     return codes == [*words, "ok"].index("ok")
 
 
-def with_faults(table: pa.Table, faults: dict[str, np.ndarray]) -> pa.Array:
+def with_faults(table: pa.Table, faults: dict[str, np.ndarray], column: str = "status") -> pa.Array:
     """The table's statuses, with further `faults` of rows that were `ok`."""
-    codes, words = decode(table["status"])
+    codes, words = decode(table[column])
     for name, has_it in faults.items():
         words = list(dict.fromkeys([*words, name]))
         codes = np.where(has_it, words.index(name), codes)
     return encode(codes, words)
+
+
+def best_of(statuses: list[pa.Array]) -> pa.Array:
+    """By several clocks: `ok` if any says so, or else the first reason that is no missing value."""
+    words = list(dict.fromkeys(word for each in statuses for word in each.dictionary.to_pylist()))
+    rank = np.array([(word != "ok") + word.startswith("missing_") for word in words], np.int8)
+    best, *others = (
+        np.array([*map(words.index, each.dictionary.to_pylist())])[each.indices.to_numpy()]
+        for each in statuses
+    )
+    for other in others:
+        best = np.where(rank[other] < rank[best], other, best)
+    return encode(best, words)
 
 
 def counting(tables: Iterable[pa.Table], counts: Counter[str]) -> Iterator[pa.Table]:

@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from starclock.cli.arguments import add_table, input_files, options_of
-from starclock.clocks.registry import clocks_for
 from starclock.errors import StarclockError
 from starclock.support.files import atomic, refuse_overwrite
 lazy from starclock.catalogues.export import check_suffix, write_table
@@ -20,8 +19,10 @@ lazy from starclock.support.threads import made_ahead
 def add_arguments(parser: ArgumentParser) -> None:
     add_table(parser, "ages")
     add = parser.add_argument
-    names = [clock.name for clock in clocks_for("ages")]
-    add("--clocks", choices=names, default=SUPPRESS, help=f"The clock to date with [{names[0]}]")
+    about = "Any of lithium,rotation,isochrone,mass; or all [lithium if the table has it, else all]"
+    add("--clocks", default=SUPPRESS, help=about)
+    add("--mass-model", default=SUPPRESS, help="The mass clock's model, for giants [giants]")
+    add("--distribution-out", type=Path, help="Where to write the stars' age distribution.")
     add("--groups-out", type=Path, help="Where to write the groups of --group-by.")
     add("--plots", type=Path, metavar="DIR", help="Plot the first 50 groups or stars.")
     add("--plot-format", choices=("png", "pdf", "svg"), default="png")
@@ -35,8 +36,10 @@ def main(arguments: Namespace) -> None:
         check_suffix(groups_out)
         if not options.is_grouped:
             raise StarclockError("--groups-out needs --group-by COLUMN")
+    if distribution_out := arguments.distribution_out:
+        check_suffix(distribution_out)
     inputs = [arguments.input, *input_files(options.reading, options)]
-    refuse_overwrite(filter(None, [output, groups_out]), inputs)
+    refuse_overwrite(filter(None, [output, groups_out, distribution_out]), inputs)
     counts: Counter[str] = Counter()
     with Estimator(arguments.input, options, output.parent) as estimator, ExitStack() as stack:
         if plots := arguments.plots and ResultPlots(estimator.clock):
@@ -48,6 +51,9 @@ def main(arguments: Namespace) -> None:
                 partial = stack.enter_context(atomic(groups_out))
                 write_table(partial, groups, estimator.provenance(options.groups))
             deque(groups, maxlen=0)
+        if distribution_out:
+            table, about = estimator.distribution
+            write_table(stack.enter_context(atomic(distribution_out)), [table], about)
         stars = counting(made_ahead(estimator.stars()), counts)
         write_table(output, plots.watch_stars(stars) if plots else stars, estimator.provenance())
     logging.getLogger("starclock").info("%s: %s", output, describe_counts(counts))

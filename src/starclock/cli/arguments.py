@@ -8,8 +8,7 @@ from typing import Any, Literal, get_args, get_origin
 
 lazy import numpy as np
 
-from starclock.clocks.registry import clocks_for
-from starclock.config import Options, Reading
+from starclock.config import Options, Reading, offered_for
 from starclock.errors import StarclockError
 from starclock.support.files import find_files
 
@@ -18,7 +17,7 @@ _SPELLED_OTHERWISE = ("columns", "join", "table", "mass_model", "features", "clo
 
 def kinds_for(product: str = "ages") -> list[type]:
     """Of the settings of the clocks that write `product`."""
-    return Options.kinds(clocks_for(product))
+    return Options.kinds(offered_for(product))
 
 
 def add_options(parser: ArgumentParser, kinds: Iterable[type], *names: str) -> None:
@@ -81,7 +80,7 @@ def input_files(reading: Reading, options: Options | None = None) -> list[Path]:
     files = [*find_files(join.path) for join in reading.table.join]
     files += [Path(reading.table.preset).expanduser()] if reading.table.preset else []
     if options:
-        files += [*clock.files(options.by_clock[clock.name]) for clock in options.clocks.values()]
+        files += options.files_used()
     return files
 
 

@@ -1,6 +1,7 @@
 """`starclock inspect`: what a file holds, how it would be read, and a config to paste."""
 
 import re
+import shlex
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from pathlib import Path
@@ -46,22 +47,29 @@ def main(arguments: Namespace) -> None:
         keys["preset"] = preset
     if guessed := {**_guess(request, source.units) for request in _requests(keys)}:
         keys["columns"] = guessed | keys.get("columns", {})
-    options = Options.parse(keys, product="ages")
+    options = Options.parse(keys | {"clocks": "all"}, product="ages")
     for name in survey(path, options)[1] or [options.clocks["ages"].name]:
+        clock = CLOCKS[name]
+        inputs = clock.inputs_of(clock.load(clock.model_name(options.by_clock[name])))
         print(f"\nMapping for {name}" + (f" (preset {preset})" if preset else ""))
         try:
-            _show(Reader(path, request_of(CLOCKS[name], options.reading)), guessed)
+            _show(Reader(path, request_of(clock, options.reading, inputs)), guessed)
         except StarclockError as error:
             print(f"  This needs a change: {error}")
 
     name = re.sub(r"\W+", "_", path.name.split(".")[0]).strip("_") or "my_survey"
-    config = {"catalogues": {name: {"path": str(path), **keys}}}
+    config = {"catalogues": {name: {"path": str(path), "clocks": "all", **keys}}}
+    words = ["starclock", "ages", str(path), "-o", "ages.parquet", "--clocks", "all"]
+    words += (*(f"--{k.replace('_', '-')}", v) for k, v in keys.items() if k != "columns")
+    words += (*("--column", f"{f}={c or ''}") for f, c in keys.get("columns", {}).items())
+    print(f"\nTo date it, run this, or `starclock run` with the config below.\n{shlex.join(words)}")
     print(f"\n# config.yaml\n{yaml.safe_dump(config, sort_keys=False, allow_unicode=True)}", end="")
 
 
 def _show(reader: Reader, guessed: dict[str, str]) -> None:
-    for field, column in reader.mapping.uses():
-        unit = f" [{reader.mapping.units[column]}]" if column in reader.mapping.units else ""
+    (mapping,) = reader.mappings.values()
+    for field, column in mapping.uses():
+        unit = f" [{mapping.units[column]}]" if column in mapping.units else ""
         print(f"  {field:14} {column}{unit}{'  (a guess: check it)' * (field in guessed)}")
     reader.check()
     counts: Counter[str] = Counter()

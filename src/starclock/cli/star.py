@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 lazy import pyarrow as pa
 
@@ -10,13 +11,12 @@ from starclock.cli.arguments import add_options, kinds_for, options_of
 from starclock.clocks.registry import clocks_for
 from starclock.errors import StarclockError
 from starclock.inference.settings import AgeRange
-from starclock.report.age_text import describe_age, has_median, myr
+from starclock.report.age_text import describe_age, describe_prior, has_median, myr
 from starclock.support.declarations import Column
 lazy from starclock.catalogues.sources.memory import MemorySource
-lazy from starclock.inference.age_grid import cell_centres
 lazy from starclock.pipeline.estimator import Estimator
 lazy from starclock.report.plots import check_image_suffix, save
-lazy from starclock.report.plots.diagrams import posterior_figure
+lazy from starclock.report.plots.results import star_figures
 
 
 def _measurements() -> dict[str, Column]:
@@ -49,13 +49,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
-    """Print the age of the star that `arguments` describe, by the clock that they suffice for."""
+    """Print the age of the star that `arguments` describe, by each clock that they suffice for."""
     given = {n: [value] for n in _measurements() if (value := getattr(arguments, n)) is not None}
-    needs = {clock.name: clock.intake().needs for clock in clocks_for("ages")}
     if not (clocks := [c.name for c in clocks_for("ages") if c.intake().can_date(given)]):
-        choices = (" and ".join(f"--{name}" for name in needed) for needed in needs.values())
+        needs = (clock.intake().needs for clock in clocks_for("ages"))
+        choices = (" and ".join(f"--{name}" for name in needed) for needed in needs)
         raise StarclockError(f"give {', or '.join(choices).replace('_', '-')}")
-    options = options_of(arguments, clocks=clocks[:1], store_posteriors=bool(arguments.plot))
+    options = options_of(arguments, clocks=clocks)
     clock = options.clock("ages")
     inputs = clock.taken.inputs.names
     for name, _, value in (pair.partition("=") for pair in arguments.input):
@@ -65,22 +65,34 @@ def main(arguments: Namespace) -> None:
     with Estimator(MemorySource(pa.table(given)), options) as estimator:
         (row,) = (table := next(estimator.stars())).to_pylist()
     if (status := row["status"]) != "ok":
-        raise StarclockError(f"{status}: {clock.taken.statuses[status].meaning.replace('`', '')}")
+        raise StarclockError(f"{status}: {_meaning(clock, status)}")
     if arguments.plot:
         check_image_suffix(arguments.plot)
-        shown = (f"{n} {'<' * bool(row.get(f'{n}_is_limit'))}{row[n]:g}" for n in needs[clock.name])
-        name = ", ".join(shown)
-        save(posterior_figure(name, row, cell_centres(options.stars)), arguments.plot)
-    low, median, high = (myr(10 ** (row[f"log_age_p{p}"] - 6)) for p in (16, 50, 84))
-    prior = options.stars.prior.replace("-", " ")
+        shown = dict.fromkeys(name for part in clock.parts for name in part.taken.needs)
+        name = ", ".join(f"{n} {'<' * bool(row.get(f'{n}_is_limit'))}{row[n]:g}" for n in shown)
+        save(next(star_figures(estimator.clock, table.to_pandas().assign(id=name))), arguments.plot)
     print(f"age     {describe_age(row)}")
     if has_median(row):
-        print(f"median  {median} Myr (16th to 84th percentile: {low} to {high})")
+        print(f"median  {_median(row)}")
+    for name in clocks if len(clocks) > 1 else ():
+        status = row[f"{name}_status"]
+        own = f"{status}: {_meaning(clock, status)}" if status != "ok" else _median(row, f"{name}_")
+        print(f"alone   {name}: {own}")
     for name in ("mass", "radius"):
         if row.get(f"{name}_p50"):
             sizes = (row[f"{name}_p{p}"] for p in (50, 16, 84))
             print("{:8}{:.3g} solar (68%: {:.3g} to {:.3g})".format(name, *sizes))
-    print(f"model   {clock.provenance()['model']}, with a prior flat in {prior}")
+    models = " and ".join(part.provenance()["model"] for part in clock.parts)
+    print(f"model   {models}, with {describe_prior(options.stars.prior)}")
     for field in table.schema:
-        if row[field.name] is True and field.name not in given:
+        if row[field.name] is True and field.name not in given and "_error_" not in field.name:
             print(f"flag    {field.name}: {field.metadata[b'description'].decode()}")
+
+
+def _meaning(clock: Any, status: str) -> str:
+    return str(clock.taken.statuses[status].meaning).replace("`", "")
+
+
+def _median(row: dict[str, Any], prefix: str = "") -> str:
+    low, median, high = (myr(10 ** (row[f"{prefix}log_age_p{p}"] - 6)) for p in (16, 50, 84))
+    return f"{median} Myr (16th to 84th percentile: {low} to {high})"

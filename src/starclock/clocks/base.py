@@ -6,6 +6,7 @@ Importing a clock's declarations must stay quick, so whatever computes is import
 __lazy_modules__ = [
     "numpy",
     "starclock.clocks.calibration",
+    "starclock.inference.age_grid",
     "starclock.inference.likelihood",
     "starclock.inference.stars",
 ]
@@ -20,6 +21,7 @@ import numpy as np
 from starclock.clocks.calibration import Range, is_flagged, outside
 from starclock.clocks.columns import STAR_RESULTS, age_results
 from starclock.errors import StarclockError
+from starclock.inference.age_grid import Distribution
 from starclock.inference.likelihood import Likelihood
 from starclock.inference.settings import StarSettings
 from starclock.inference.stars import StarPosteriors
@@ -73,6 +75,8 @@ class Clock(ABC):
     recipes: ClassVar[dict[str, dict[str, Any]]] = {}
     """Sets of those keys, which the key `recipe` names."""
     diagram: ClassVar[Diagram | None] = None
+    names_itself: ClassVar[bool] = True
+    """Whether its table has `clocks_used` even when it is the only clock."""
 
     def __init__(
         self, options: Any = None, ages: StarSettings = StarSettings(), model: Any = None
@@ -82,6 +86,16 @@ class Clock(ABC):
         self.model = model or self.load(self.model_name(self.settings))
         self.taken = self.intake(self.inputs_of(self.model))
         """Its intake, with the fields of this model."""
+
+    @classmethod
+    def kinds(cls) -> "tuple[type[Clock], ...]":
+        """The clocks that it is made of."""
+        return (cls,)
+
+    @property
+    def parts(self) -> "tuple[Clock, ...]":
+        """An instance of each of those."""
+        return (self,)
 
     @abstractmethod
     def date(self, stars: Values, usable: "np.ndarray") -> tuple[Arrays, Arrays]:
@@ -124,6 +138,8 @@ class LikelihoodClock(Clock):
     """A clock that gives a likelihood over age, which `inference` turns into stars' and groups'."""
 
     results = STAR_RESULTS
+    is_costly: bool = False
+    """Whether, beside other clocks, its own age is best taken from the joint evaluation."""
 
     @abstractmethod
     def likelihood(self) -> Likelihood:
@@ -151,15 +167,30 @@ class LikelihoodClock(Clock):
         """Of single stars."""
         return StarPosteriors(self.likelihood(), self.ages)
 
-    def date(self, stars: Values, usable: "np.ndarray") -> tuple[Arrays, Arrays]:
+    def use_prior(self, prior: "Distribution") -> None:
+        """Date single stars under a table, as `ages` may ask."""
+        self.posteriors = StarPosteriors(self.posteriors.likelihood, self.ages, prior)
+
+    def refusals(self, stars: Values, usable: "np.ndarray") -> tuple[Any, Arrays]:
+        """Their `measurements`, and by status the `usable` stars that get no age after all."""
         measured = self.measurements(stars)
-        ranges = self.ranges(stars)
-        faults = {status: usable & each for status, each in outside(ranges).items()}
-        usable = usable & ~np.any(list(faults.values()), axis=0)
-        summary, inconsistent = self.posteriors.date(measured, usable)
-        dated = usable & ~inconsistent
-        found = age_results(*summary[:3], *(flag & dated for flag in summary[3:]))
-        found["outside_calibration"] = is_flagged(ranges, stars.count)
+        faults = {status: usable & each for status, each in outside(self.ranges(stars)).items()}
+        faults["inconsistent"] = self.posteriors.inconsistent(measured, without(usable, faults))
+        return measured, faults
+
+    def ages_of(self, stars: Values, measured: Any, dated: "np.ndarray") -> Arrays:
+        """The arrays of `results`, for the stars that are `dated`."""
+        found = age_results(*self.posteriors.summaries(measured, dated))
+        found["outside_calibration"] = is_flagged(self.ranges(stars), stars.count)
         if self.ages.store_posteriors:
             found["posterior"] = self.posteriors.densities(measured, dated)
-        return found, faults | {"inconsistent": inconsistent}
+        return found
+
+    def date(self, stars: Values, usable: "np.ndarray") -> tuple[Arrays, Arrays]:
+        measured, faults = self.refusals(stars, usable)
+        return self.ages_of(stars, measured, without(usable, faults)), faults
+
+
+def without(usable: "np.ndarray", faults: Arrays) -> "np.ndarray":
+    """The `usable` stars that have none of the `faults`."""
+    return np.asarray(usable & ~np.any(list(faults.values()), axis=0))

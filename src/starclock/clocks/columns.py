@@ -6,6 +6,8 @@ from typing import Any
 from starclock.inference.settings import PERCENTILES
 from starclock.support.declarations import Column, Status, flag
 
+MIDDLE = (16, 50, 84)
+
 
 def _ranges(suffix: str = "", note: str = "") -> list[Column]:
     bound = "{} 68% bound of a peak, or the 95% {} limit" + note + "."
@@ -49,12 +51,16 @@ FROM_GROUP = (
     _P_COEVAL,
     *(c._replace(name=f"group_{c.name}", description=_INHERITED.format(c.name)) for c in AGES[1:4]),
 )
-STAR_RESULTS = (*AGES, *_FLAGS, *FROM_GROUP, _POSTERIOR)
+CLOCKS_USED = Column("clocks_used", "label", "Such as lithium+rotation.", ucd="meta.code")
+DISAGREE = flag("clocks_disagree", "The clocks do not fit one age: a binary, or a wrong period?")
+STAR_RESULTS = (*AGES, CLOCKS_USED, DISAGREE, *_FLAGS, *FROM_GROUP, _POSTERIOR)
 _CHI2 = "Mean squared residual of the detections in sigmas, weighted by p_coeval."
 GROUP_RESULTS = (
     Column("n_stars", "int64", "Usable stars, each counted once.", ucd="meta.number"),
     Column("n_coeval", "float", "Sum of their p_coeval.", ucd="meta.number"),
     *AGES,
+    CLOCKS_USED,
+    DISAGREE,
     *_FLAGS,
     *_ranges("_stat", ", statistical error only"),
     Column("chi2_reduced", "float", _CHI2, ucd="stat.fit.chi2"),
@@ -87,6 +93,20 @@ GROUP_STATUSES = {
     ),
     **CALIBRATION_STATUSES,
 }
+
+
+def own_results(clock: str) -> tuple[Column, ...]:
+    """Those of one clock among several."""
+    about = f"Percentile {{}} of log10(age/yr), by the {clock} clock alone."
+    return (
+        Column(
+            f"{clock}_status", "label", f"Its status by the {clock} clock.", ucd="meta.code.qual"
+        ),
+        *(
+            Column(f"{clock}_log_age_p{p}", "float", about.format(p), ucd="time.age")
+            for p in MIDDLE
+        ),
+    )
 
 
 def percentiles(stem: str, quantiles: Iterable[Any]) -> dict[str, Any]:

@@ -1,16 +1,20 @@
 """Equal cells in log age, and the prior on them."""
 
+__lazy_modules__ = ["scipy.interpolate"]
+
 from collections.abc import Sized
 from typing import NamedTuple, Self
 
 import numpy as np
 from jax import Array
+from scipy.interpolate import PchipInterpolator
 
-from starclock.inference.batches import to_device
-from starclock.inference.settings import AgeRange, Prior, Systematic
+from starclock.inference.batches import LANES, to_device
+from starclock.inference.settings import AgeRange, Systematic
 
 STORED_CELLS = 820
 """Cells of a stored posterior: 0.005 dex each over the full range of ages."""
+_LEAST_PRIOR = 1e-9
 _BINS = 40
 """The flags and the first step of each search look at the posterior in about this many bins."""
 
@@ -31,9 +35,34 @@ def nodes(ages: AgeRange, cells: int, plateau_log_age: float) -> np.ndarray:
     return np.append(ages.log_age_min + step * (np.arange(-1, cells + 1) + 0.5), young_edge)
 
 
-def prior_density(prior: Prior, log_age: np.ndarray) -> np.ndarray:
-    """The prior per unit log age, scaled to a maximum of 1."""
-    return 10 ** (log_age - log_age.max()) if prior == "age" else np.ones_like(log_age)
+def padded(values: np.ndarray) -> np.ndarray:
+    """With the last repeated, to fill whole vectors."""
+    return np.pad(values, (0, -len(values) % LANES), "edge")
+
+
+class Distribution(NamedTuple):
+    """A prior in a table: the probability below each of some ascending log ages."""
+
+    log_age: tuple[float, ...]
+    below: tuple[float, ...]
+
+
+def prior_density(
+    prior: str | Distribution, log_age: np.ndarray, width: float = 0.01
+) -> np.ndarray:
+    """The prior per unit log age, scaled to a maximum of 1. A table's is the mean over `width`."""
+    if isinstance(prior, str):
+        return 10 ** (log_age - log_age.max()) if prior == "age" else np.ones_like(log_age)
+    # A smooth curve with each bin's probability, since steps would draw the modes to their edges.
+    ends = np.clip([log_age - width / 2, log_age + width / 2], prior.log_age[0], prior.log_age[-1])
+    (density,) = np.diff(PchipInterpolator(*prior)(ends), axis=0)
+    return np.asarray(np.maximum(density / density.max(), _LEAST_PRIOR))
+
+
+def prior_at_nodes(prior: str | Distribution, log_age: np.ndarray) -> np.ndarray:
+    """A table is held at the ends of the range of ages, beyond which it may be empty."""
+    at = log_age if isinstance(prior, str) else np.clip(log_age, log_age[1], log_age[-3])
+    return prior_density(prior, at, log_age[1] - log_age[0])
 
 
 def error_at(systematic: Systematic, log_age: np.ndarray) -> np.ndarray:
@@ -54,10 +83,14 @@ class Axis(NamedTuple):
 
     @classmethod
     def of(
-        cls, ages: AgeRange, log_age: np.ndarray, prior: Prior, systematic: Systematic = ()
+        cls,
+        ages: AgeRange,
+        log_age: np.ndarray,
+        prior: str | Distribution,
+        systematic: Systematic = (),
     ) -> Self:
         """The axis whose `nodes` are `log_age`."""
-        density = prior_density(prior, log_age)
+        density = prior_at_nodes(prior, log_age)
         below = np.append(0.0, np.cumsum(density[1:-2]))
         by_bin = np.diff(below[:: bin_width(below)]) / below[-1]
         step = log_age[1] - log_age[0]

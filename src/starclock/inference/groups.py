@@ -49,6 +49,16 @@ class GroupAges(NamedTuple):
     """(stars,)."""
 
 
+class GroupFit(NamedTuple):
+    """Likelihoods of (groups, ages), and the probabilities of `GroupAges`."""
+
+    statistical: np.ndarray
+    like: np.ndarray
+    """With the systematic error."""
+    p_group: np.ndarray
+    p_coeval: np.ndarray
+
+
 class GroupPosteriors:
     """Dates groups with one likelihood, prior and method."""
 
@@ -69,7 +79,6 @@ class GroupPosteriors:
             self._axis = self._axis._replace(systematic=None)
             self._tables = likelihood.tabulate(log_age)
 
-    @single_precision
     def date(
         self,
         stars: Any,
@@ -83,25 +92,37 @@ class GroupPosteriors:
         `p_member` and `counts` are as in `Listing`. Memory is some 50 kB a group, so
         pass a few thousand groups at a time.
         """
-        count = group[-1] + 1 if count is None else count
-        prepared = self.likelihood.prepare(stars)
         p_member = np.full(len(group), np.nan) if p_member is None else p_member
+        listing = Listing(group, p_member, counts)
+        return self.ages(
+            self.fit(stars, listing, group[-1] + 1 if count is None else count), stars, listing
+        )
+
+    @single_precision
+    def fit(self, stars: Any, listing: Listing, count: int) -> GroupFit:
+        """The first half of `date`."""
+        prepared, (group, p_member, counts) = self.likelihood.prepare(stars), listing
         if self.settings.group_method == "mixture":
-            listing = Listing(group, p_member, counts)
             like, p_group, p_coeval = self._mixture.fit(prepared, listing, count)
         else:
             p_group, p_coeval = np.ones(count), (p_member != 0).astype(np.float32)
             used = (p_coeval > 0) & counts
             like = self._with_product(take(prepared, used), group[used], count)
+        if self._blur is None:
+            return GroupFit(like, like, p_group, p_coeval)
+        wider = self._with_shared_error(like.copy(), self.likelihood.shared_error(stars), group)
+        # Not in NumPy, whose idle threads would spin for longer than the work takes.
+        wider = map_batches(partial(_product, b=self._blur), wider, GROUPS_PER_BATCH, axis=0)
+        return GroupFit(like, wider, p_group, p_coeval)
 
-        prior = np.asarray(self._axis.prior)
-        statistical = summary, two = self._summarise(posterior := like * prior)
-        if self._blur is not None:
-            like = self._with_shared_error(like, self.likelihood.shared_error(stars), group)
-            # Not in NumPy, whose idle threads would spin for longer than the work takes.
-            blur = partial(_product, b=self._blur)
-            posterior = map_batches(blur, like, GROUPS_PER_BATCH, axis=0) * prior
-            summary, two = self._summarise(posterior)
+    @single_precision
+    def ages(self, fit: GroupFit, stars: Any, listing: Listing) -> GroupAges:
+        """The second half."""
+        (*_, p_group, p_coeval), (group, _, counts) = fit, listing
+        prior, count = np.asarray(self._axis.prior), len(p_group)
+        statistical = summary, two = self._summarise(posterior := fit.statistical * prior)
+        if fit.like is not fit.statistical:
+            summary, two = self._summarise(posterior := fit.like * prior)
         posterior = posterior[:, 1:-2]
         best = np.asarray(self._axis.start + self._axis.step * (posterior.argmax(1) + 0.5))
         posterior /= posterior.sum(1, keepdims=True) * np.asarray(self._axis.step)

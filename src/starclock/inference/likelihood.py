@@ -25,6 +25,8 @@ class Likelihood(ABC):
     """Whether old stars also fit a brief young phase, which only the prior can rule out."""
     coarse_cells: int = 76
     """Enough over all ages to resolve most stars: 76, 156 or 312."""
+    wrong: float = 0.005
+    """Beside other clocks, the chance that this one is wrong about a star."""
 
     @abstractmethod
     def log_density(self, tables: Any, stars: Any, case: Any) -> Array:
@@ -41,6 +43,19 @@ class Likelihood(ABC):
     def prepare(self, stars: Any) -> Any:
         """The measurements as `log_density` takes them."""
         return stars
+
+    def at_teff(self, stars: Any, shift: Any) -> Any:
+        """`stars` if they were hotter by `shift` (K) and had no additional Teff error."""
+        if not hasattr(stars, "teff_err"):
+            return stars
+        return stars._replace(teff=stars.teff + shift, teff_err=0 * stars.teff_err)
+
+    def selection(self, log_age: np.ndarray, stars: Any) -> np.ndarray | None:
+        """(stars, ages): the share of stars that are of each one's kind, as a survey selects them.
+
+        None if the likelihood is already conditional on that, as one at a given Teff is.
+        """
+        return None
 
     def cases(self, stars: Any) -> dict[Any, np.ndarray]:
         """A mask for each kind of star that is best given its own compiled code."""

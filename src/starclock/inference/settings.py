@@ -1,6 +1,7 @@
 """The range of ages, the priors, and the terms in which a result is given."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, Literal
 
 from starclock.errors import StarclockError
@@ -38,8 +39,25 @@ class AgeRange(Settings):
 class StarSettings(AgeRange):
     """How single stars are dated."""
 
-    prior: Prior = setting("age", "A star's prior: flat in `age` or in `log-age`.")
+    prior: str = setting(
+        "age",
+        "A star's prior: flat in `age` or in `log-age`; the catalogue's own `population`; or the "
+        "path of a table with `log_age_lo`, `log_age_hi` and `fraction`.",
+    )
     store_posteriors: bool = setting(False, "Write each star's full posterior (3.3 kB a star).")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.prior_table and not self.prior_table.exists():
+            raise StarclockError(
+                f"prior should be age, log-age, population or a table's path, not {self.prior!r}"
+            )
+
+    @property
+    def prior_table(self) -> Path | None:
+        """The file that `prior` names, if it does."""
+        is_named = self.prior in ("age", "log-age", "population")
+        return None if is_named else Path(self.prior or "?").expanduser()
 
 
 class GroupSettings(AgeRange):

@@ -13,7 +13,15 @@ import numpy as np
 from jax import Array
 
 from starclock.inference import batches
-from starclock.inference.age_grid import STORED_CELLS, Axis, cell_centres, nodes, prior_density
+from starclock.inference.age_grid import (
+    STORED_CELLS,
+    Axis,
+    Distribution,
+    cell_centres,
+    nodes,
+    padded,
+    prior_at_nodes,
+)
 from starclock.inference.batches import count_of, map_batches, single_precision, take, to_device
 from starclock.inference.likelihood import Likelihood
 from starclock.inference.settings import StarSettings
@@ -39,12 +47,13 @@ class StarAges(NamedTuple):
 class _Grid:
     """A likelihood and the prior on some cells of age. Posteriors are (stars, nodes)."""
 
-    def __init__(self, likelihood: Likelihood, settings: StarSettings, cells: int) -> None:
+    def __init__(
+        self, likelihood: Likelihood, settings: StarSettings, prior: Any, cells: int
+    ) -> None:
         log_age = nodes(settings, cells, likelihood.plateau_log_age)
-        padded = np.pad(log_age, (0, -len(log_age) % batches.LANES), "edge")
-        self._likelihood, self._tables = likelihood, likelihood.tabulate(padded)
-        self._prior = to_device(prior_density(settings.prior, padded))
-        self.axis = Axis.of(settings, log_age, settings.prior, likelihood.systematic)
+        self._likelihood, self._tables = likelihood, likelihood.tabulate(padded(log_age))
+        self._prior = to_device(padded(prior_at_nodes(prior, log_age)))
+        self.axis = Axis.of(settings, log_age, prior, likelihood.systematic)
 
     def directly(self, case: Any, stars: Any) -> Array:
         return self._likelihood.density(self._tables, stars, case, self._prior)
@@ -65,32 +74,46 @@ def _from_logs(log_like: Array, prior: Array) -> Array:
 class StarPosteriors:
     """Dates single stars with one likelihood and prior."""
 
-    def __init__(self, likelihood: Likelihood, settings: StarSettings = StarSettings()) -> None:
+    def __init__(
+        self,
+        likelihood: Likelihood,
+        settings: StarSettings = StarSettings(),
+        prior: Distribution | None = None,
+    ) -> None:
         self.likelihood, self.settings = likelihood, settings
-        self._coarse = _Grid(likelihood, settings, cells := likelihood.coarse_cells)
+        self.prior = prior or settings.prior
+        self._grid = partial(_Grid, likelihood, settings, self.prior)
+        self._coarse = self._grid(cells := likelihood.coarse_cells)
         self._batch = _COARSE_BATCH // cells // batches.LANES * batches.LANES
-        self._fine = _Grid(likelihood, settings, _FINE_CELLS)
+        self._fine = self._grid(_FINE_CELLS)
         self._outliers = likelihood.outliers(settings)
         steps = likelihood.pace(cell_centres(settings, cells), with_errors=False)
         self._too_steep = bool(steps.max() > _MAX_SIGMA_PER_CELL)
 
-    @single_precision
     def date(self, stars: Any, where: np.ndarray | None = None) -> StarAges:
         """The ages of `stars`, or of those `where` is true. Their measurements must be finite."""
-        count = count_of(stars)
-        where = np.ones(count, bool) if where is None else where
-        ages = StarAges(Summary.empty(count), np.zeros(count, bool))
+        where = np.ones(count_of(stars), bool) if where is None else where
+        return StarAges(self.summaries(stars, where), self.inconsistent(stars, where))
+
+    @single_precision
+    def inconsistent(self, stars: Any, where: np.ndarray) -> np.ndarray:
+        """Which of the stars `where` is true fit no age."""
+        return self._outliers(stars, where)
+
+    @single_precision
+    def summaries(self, stars: Any, where: np.ndarray) -> Summary[np.ndarray]:
+        """Of the stars `where` is true."""
+        found = Summary.empty(count := count_of(stars))
         for start in range(0, count, size := batches.batch_size(_CHUNK)):
             part = slice(start, start + size)
-            ages.inconsistent[part] = self._outliers(take(stars, part), where[part])
-            summary = Summary(*(column[..., part] for column in ages.summary))
+            summary = Summary(*(column[..., part] for column in found))
             self._date(self.likelihood.prepare(take(stars, part)), where[part], summary)
-        return ages
+        return found
 
     @single_precision
     def densities(self, stars: Any, where: np.ndarray | None = None) -> np.ndarray:
         """Probability per dex at `cell_centres`, of shape (stars, cells), or (`where`, cells)."""
-        grid = _Grid(self.likelihood, self.settings, STORED_CELLS)
+        grid = self._grid(STORED_CELLS)
         stars = self.likelihood.prepare(stars if where is None else take(stars, where))
         density = np.empty((count_of(stars), STORED_CELLS), np.float32)
         for case, rows in self.likelihood.by_case(stars):

@@ -1,5 +1,6 @@
 """Which clocks date a table, where the user leaves that to its columns."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from starclock.catalogues.mapping import Request, fields_among
@@ -8,18 +9,24 @@ from starclock.catalogues.sources.base import Source
 from starclock.clocks.registry import clocks_for
 from starclock.config import Options
 from starclock.pipeline.requests import request_of
+from starclock.support.intake import Inputs
 
 
-def survey(source: Path | Source, options: Options) -> tuple[Opened, list[str]]:
-    """The table, and the clocks that it has columns for."""
+def survey(
+    source: Path | Source, options: Options, inputs: Mapping[str, Inputs] = {}
+) -> tuple[Opened, list[str]]:
+    """The table, and the clocks that it has columns for. `inputs` are of models yet to be made."""
     requests = {clock.name: request_of(clock, options.reading) for clock in clocks_for("ages")}
     first, *others = requests.values()
     if options.choice != "all" and _suffices(first, opened := Opened(source, first), whole=False):
-        found = {name: r is first or _suffices(r, opened) for name, r in requests.items()}
-    else:
-        opened = Opened(source, first, *others)
-        found = {name: _suffices(request, opened) for name, request in requests.items()}
-    return opened, [name for name, suffices in found.items() if suffices]
+        return opened, [name for name, r in requests.items() if r is first or _suffices(r, opened)]
+    opened = Opened(source, first, *others)
+    usable = [name for name, request in requests.items() if _suffices(request, opened)]
+    for clock in clocks_for("masses"):
+        name = clock.model_name(options.by_clock[clock.name])
+        taken = inputs.get(name) or clock.inputs_of(clock.load(name))
+        usable += [clock.name] * _suffices(request_of(clock, options.reading, taken), opened)
+    return opened, usable
 
 
 def _suffices(request: Request, opened: Opened, *, whole: bool = True) -> bool:

@@ -13,13 +13,14 @@ from starclock.catalogues.reader import Reader, write_matches
 from starclock.catalogues.repeats import without_repeats, write_repeats
 from starclock.catalogues.row_files import RowFiles
 from starclock.catalogues.sources.base import Source, Span
-from starclock.config import Options, settled
+from starclock.config import Options
 from starclock.inference.settings import AgeRange
 from starclock.pipeline.choice import survey
-from starclock.pipeline.requests import request_of
+from starclock.pipeline.requests import request_for
 from starclock.pipeline.stars import date_stars, provenance_of, with_p_coeval
 from starclock.support.scratch import scratch_folder
 lazy from starclock.pipeline.groups import date_groups
+lazy from starclock.pipeline.population import as_prior, distribution_of, read_prior, take_census
 
 
 def match_joins(reader: Reader, folder: Path) -> list[RowFiles]:
@@ -38,7 +39,7 @@ def read_whole(reader: Reader) -> pa.Table:
 
 
 class Estimator(ExitStack):
-    """A checked table and its one clock. As a context, it removes its files in `scratch`."""
+    """A checked table and its clock. As a context, it removes its files in `scratch`."""
 
     def __init__(
         self, source: Path | Source, options: Options, scratch: Path | None = None
@@ -47,10 +48,12 @@ class Estimator(ExitStack):
         table: Any = source
         if options.choice:
             table, usable = survey(source, options)
-            options = settled(options, usable, table.where)
-        self.options, self.clock = options, options.clock(*options.clocks)
-        inputs = self.clock.inputs_of(self.clock.model)
-        self._reader = Reader(table, request_of(type(self.clock), options.reading, inputs))
+            options = options.settled(usable, table.where)
+        self.options, self.clock = options, options.clock(next(iter(options.clocks)))
+        if path := options.stars.prior_table:
+            self.clock.use_prior(read_prior(path, options.stars))
+        inputs = {part.name: part.taken.inputs for part in self.clock.parts}
+        self._reader = Reader(table, request_for(type(self.clock), options.reading, inputs))
         self._reader.check()
         self._files, self._scratch = [source.name] if isinstance(source, Path) else [], scratch
         self._p_coeval: Path | None = None
@@ -69,9 +72,17 @@ class Estimator(ExitStack):
         """One output row for each row of the table, in batches."""
         if self.options.is_grouped and not self._p_coeval:
             deque(self.groups(for_stars=True), maxlen=0)
+        if self.options.stars.prior == "population":
+            self.clock.use_prior(as_prior(self.distribution[0], self.options.stars))
         stars = self._batches()
         stars = with_p_coeval(stars, [self._p_coeval], 0) if self._p_coeval else stars
         return date_stars(stars, self.clock)
+
+    @cached_property
+    def distribution(self) -> tuple[pa.Table, dict[str, Any]]:
+        """That of the stars' ages, and what it records."""
+        table, stars = distribution_of(take_census(self._batches(), self.clock), self.options.stars)
+        return table, self.provenance() | {"stars": stars}
 
     @cached_property
     def _folder(self) -> Path:
@@ -88,5 +99,5 @@ class Estimator(ExitStack):
         if self.options.repeats == "keep":
             return stars
         if not (path := self._folder / "repeats").exists():
-            write_repeats(stars, self.options.repeats, self.clock.taken.measurement, path)
+            write_repeats(stars, self.options.repeats, self.clock.taken, path)
         return without_repeats(self._reader.batches(matches=self._matches), path, 0)

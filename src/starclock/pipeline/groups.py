@@ -12,10 +12,11 @@ from starclock.catalogues.cells import nullable
 from starclock.catalogues.database import scratch_database
 from starclock.catalogues.schema import STATUS, assemble, schema_of
 from starclock.catalogues.statuses import first_fault
-from starclock.clocks.base import LikelihoodClock
-from starclock.clocks.calibration import is_flagged, outside
-from starclock.clocks.columns import FROM_GROUP, GROUP_RESULTS, age_results
-from starclock.inference.groups import GroupPosteriors
+from starclock.clocks.base import Clock, LikelihoodClock
+from starclock.clocks.columns import FROM_GROUP, GROUP_RESULTS, age_results, own_results
+from starclock.clocks.groups import GroupDater
+from starclock.clocks.joint.clock import JointClock
+from starclock.clocks.joint.groups import JointGroupDater
 from starclock.inference.settings import GroupSettings
 from starclock.pipeline.members import EVERY_GROUP, Members
 from starclock.pipeline.stars import result_columns, values_of
@@ -25,6 +26,12 @@ from starclock.support.scratch import scratch_folder
 _NAME = Column("group", "string", "The group's name.", ucd="meta.id;meta.main")
 GROUPS = schema_of([_NAME, STATUS, *GROUP_RESULTS])
 _FROM_GROUP = [column.name for column in FROM_GROUP]
+
+
+def groups_schema(clock: type[Clock]) -> pa.Schema:
+    """Every column that a clock's table of groups can have."""
+    own = (column for kind in clock.kinds() for column in own_results(kind.name))
+    return schema_of([_NAME, STATUS, *GROUP_RESULTS[:-1], *own, GROUP_RESULTS[-1]])
 
 
 def fields_used(clock: LikelihoodClock) -> list[str]:
@@ -43,7 +50,8 @@ def date_groups(
 
     Once they are all taken, the file `p_coeval`, if named, holds `FROM_GROUP` of their stars.
     """
-    posteriors = GroupPosteriors(clock.likelihood(), settings)
+    kind: Any = JointGroupDater if isinstance(clock, JointClock) else GroupDater
+    dater, schema = kind(clock, settings), groups_schema(type(clock))
     with scratch_folder(p_coeval and p_coeval.parent) as folder:
         members = Members(batches, ["id", *fields_used(clock)], folder / "members", share)
         names = list(members.census.numbers)
@@ -51,7 +59,7 @@ def date_groups(
             for chunk in members.chunks():
                 stars, group, rows = members.read(chunk)
                 own = names[chunk.start : chunk.stop]
-                found, coeval = _date(clock, posteriors, stars, group, own)
+                found, coeval = _date(dater, schema, stars, group, own)
                 if database:
                     database.load("coeval", [pa.table([rows, *coeval], ["row", *_FROM_GROUP])])
                 yield found
@@ -60,38 +68,24 @@ def date_groups(
 
 
 def _date(
-    clock: LikelihoodClock, core: GroupPosteriors, table: pa.Table, group: Any, names: list[str]
+    dater: Any, schema: pa.Schema, table: pa.Table, group: Any, names: list[str]
 ) -> tuple[pa.Table, list[pa.Array]]:
     """The rows of the groups `names`, and their stars' columns `FROM_GROUP`."""
     listing = _first_listings(table["id"], group)
     is_first = listing == np.arange(len(table))
     if not is_first.all():
         table, group = table.filter(is_first), group[is_first]
-    stars = values_of(table, fields_used(clock))
-    p_member, ranges = np.minimum(stars["p_member"], 1), clock.ranges(stars)
-    counts = ~np.any(list(outside(ranges).values()), axis=0)
-    ages = core.date(clock.members(stars, group), group, p_member, len(names), counts)
-
-    def total(weights: np.ndarray) -> np.ndarray:
-        return np.bincount(group, weights, len(names)).astype(float)
-
-    def of_members(values: np.ndarray) -> np.ndarray:
-        return total(values * ages.p_coeval)
-
-    means = {status: each.of_groups(of_members) for status, each in ranges.items()}
-    faults = {
-        **outside(means),
-        "no_usable_stars": total(counts & (p_member != 0)) == 0,
-        "no_common_age": ages.p_group < 0.5,
-    }
-    dated = ~np.any(list(faults.values()), axis=0)
+    found = dater.date(
+        values_of(table, {*table.column_names} - {"id", "__number", "__row"}), group, len(names)
+    )
+    (_, ages, counts, faults, more), dated = found, found.dated
     statistical = {f"{name}_stat": v for name, v in age_results(*ages.statistical).items()}
     results = {
-        "n_stars": total(np.broadcast_to(counts, len(group))).astype(np.int64),
-        "n_coeval": of_members(counts),
+        "n_stars": np.bincount(group[counts], minlength=len(names)),
+        "n_coeval": np.bincount(group, counts * ages.p_coeval, len(names)).astype(float),
         **age_results(*ages.summary[:3], *(flag & dated for flag in ages.summary[3:])),
         **{name: values for name, values in statistical.items() if name in GROUPS.names},
-        "outside_calibration": is_flagged(means, len(names)),
+        **more,
         "chi2_reduced": ages.chi2_reduced,
         "posterior": ages.posterior[dated],
     }
@@ -102,7 +96,7 @@ def _date(
     first = (np.cumsum(is_first) - 1)[listing]
     p_coeval, group = np.where(dated[group] & counts, ages.p_coeval, np.nan)[first], group[first]
     inherited = (nullable(age[group], p_coeval > 0.5) for age in ages.summary.ages_myr)
-    rows = assemble(GROUPS, columns | result_columns(results, dated))
+    rows = assemble(schema, columns | result_columns(results, dated))
     return rows, [nullable(p_coeval), *inherited]
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from starclock.catalogues.schema import LABEL
 from starclock.catalogues.statuses import is_ok
 from starclock.errors import StarclockError
 
@@ -85,7 +86,9 @@ class Members:
         rows = np.flatnonzero((group >= self._share.start) & (group < self._share.stop))
         rows = rows[_order(group[rows])]
         first_row, self._rows = self._rows, self._rows + len(batch)
-        table = batch.select([n for n in self._columns if n in batch.column_names]).take(rows)
+        names = [name for name in self._columns if name in batch.column_names]
+        columns = (is_ok(batch, n) if batch[n].type == LABEL else batch[n] for n in names)
+        table = pa.table(list(columns), names).take(rows)
         table = table.append_column("__number", [group[rows]])
         return table.append_column("__row", [first_row + rows])
 

@@ -6,12 +6,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from starclock.clocks.joint.simulation import draw_together
 from starclock.clocks.lithium.simulation import draw_log_ages
 from starclock.clocks.mass.disk import draw_disk
 from starclock.config import DiskSimulation, Simulation
 from starclock.stellar_models.mist import load_isochrones
+from starclock.support.intake import Arrays
 
-_BATCH_ROWS = 250_000
+_BATCH_ROWS, _CLUSTER_STARS = 250_000, 100
 _CLUSTER_LOG_AGES = np.linspace(6.2, 9.9, 50)
 _YOUNG_SHARE = 0.3
 """This share of a survey is flat in log age, as in cluster fields; the rest is flat in age."""
@@ -34,10 +36,36 @@ def simulate(settings: Simulation | DiskSimulation) -> Iterator[pa.Table]:
             young = rng.random(count) < _YOUNG_SHARE
             log_age = np.where(young, *(draw_log_ages(p, count, rng) for p in ("log-age", "age")))
             truth = {"true_age_myr": 10 ** (log_age - 6)}
-        columns: dict[str, np.ndarray] = {}
-        for clock in settings.chosen():
-            columns = clock.draw({"log_age": log_age, **columns}, rng) | columns
-        yield pa.table({"id": ids, **columns, **truth})
+        columns = _draw(settings, {"log_age": log_age}, rng)
+        table = pa.table({"id": ids, **columns, **truth})
+        if settings.kind == "survey" and settings.clusters:
+            table = _with_clusters(table, settings, rng, is_first=not start)
+        yield table
+
+
+def _draw(settings: Simulation, truth: Arrays, rng: np.random.Generator) -> Arrays:
+    clocks = settings.chosen()
+    return draw_together(clocks, truth, rng) if len(clocks) > 1 else clocks[0].draw(truth, rng)
+
+
+def _with_clusters(
+    table: pa.Table, settings: Simulation, rng: np.random.Generator, *, is_first: bool
+) -> pa.Table:
+    """In the first batch, members of clusters take the place of up to half the stars."""
+    count = is_first * min(_CLUSTER_STARS * settings.clusters, len(table) // 2)
+    field = table[count:].append_column("group", [pa.nulls(len(table) - count, pa.string())])
+    if not count:
+        return field
+    cluster = np.sort(np.arange(count) % settings.clusters)
+    shared = {"log_age": np.linspace(7.4, 9.6, settings.clusters)}
+    shared["feh"], shared["parallax"] = rng.uniform([-0.1, 1], [0.1, 5], (settings.clusters, 2)).T
+    truth = {name: values[cluster] for name, values in shared.items()}
+    named = {
+        "true_age_myr": 10 ** (truth["log_age"] - 6),
+        "group": _named("simulated-cluster", cluster),
+    }
+    members = pa.table({"id": table["id"][:count], **_draw(settings, truth, rng), **named})
+    return pa.concat_tables([members, field])
 
 
 def _named(prefix: str, numbers: np.ndarray) -> pa.Array:

@@ -9,28 +9,42 @@ import pyarrow as pa
 
 from starclock.catalogues.cells import nullable, to_bool, to_floats
 from starclock.catalogues.row_files import RowFiles
-from starclock.catalogues.schema import assemble, encode, star_schema
-from starclock.catalogues.statuses import is_ok, with_faults
-from starclock.clocks.base import Clock, LikelihoodClock
+from starclock.catalogues.schema import LABEL, assemble, encode, star_schema
+from starclock.catalogues.statuses import first_fault, is_ok, with_faults
+from starclock.clocks.base import Clock, LikelihoodClock, without
 from starclock.inference.settings import KINDS, AgeRange
-from starclock.support.intake import Arrays, Values
+from starclock.support.intake import Labels, Values
 
 _ROWS_WITH_POSTERIORS = 8000
 
 
 def values_of(table: pa.Table, names: Iterable[str]) -> Values:
-    """Those of the numbers and flags `names` that a table of canonical stars has."""
-    columns = ((name, table[name]) for name in names if name in table.column_names)
-    arrays = {name: (to_bool if c.type == pa.bool_() else to_floats)(c) for name, c in columns}
-    return Values(len(table), arrays)
+    """Those of the numbers and flags `names` that a table has. A status reads as `is_ok`."""
+
+    def read(name: str) -> np.ndarray:
+        if (column := table[name]).type == LABEL:
+            return is_ok(table, name)
+        return (to_bool if column.type == pa.bool_() else to_floats)(column)
+
+    return Values(len(table), {name: read(name) for name in names if name in table.column_names})
 
 
-def result_columns(results: Arrays, dated: np.ndarray) -> dict[str, Any]:
-    """A clock's results in Arrow, empty where not `dated`. A matrix has only the dated rows."""
+def result_columns(results: dict, dated: np.ndarray, table: pa.Table | None = None) -> dict:
+    """A clock's results in Arrow, empty where not `dated`.
+
+    A matrix has only the dated rows. A status is a dict of faults, beyond those in `table`.
+    """
     columns = {}
     for name, values in results.items():
-        if name == "kind":
-            columns[name] = encode(values * dated, KINDS, ~dated)
+        if isinstance(values, dict):
+            columns[name] = (
+                first_fault(len(dated), values)
+                if table is None
+                else with_faults(table, values, name)
+            )
+        elif name == "kind" or isinstance(values, Labels):
+            codes, words = (values, KINDS) if name == "kind" else values
+            columns[name] = encode(codes * dated, words, ~dated)
         elif values.ndim == 2:
             offsets = np.cumulative_sum(dated * values.shape[1], dtype="i4", include_initial=True)
             columns[name] = pa.ListArray.from_arrays(offsets, values.ravel(), mask=pa.array(~dated))
@@ -52,8 +66,9 @@ def date_stars(batches: Iterable[pa.Table], clock: Clock) -> Iterator[pa.Table]:
             results, faults = clock.date(values_of(table, intake.names), usable)
             columns = {name: table[name] for name in table.column_names if name not in dropped}
             columns["status"] = with_faults(table, faults)
-            dated = usable & ~np.any(list(faults.values()), axis=0)
-            yield assemble(schema, columns | result_columns(results, dated))
+            named = {"clocks_used": Labels(np.zeros(len(table), int), [clock.name])}
+            found = (named if clock.names_itself else {}) | results
+            yield assemble(schema, columns | result_columns(found, without(usable, faults), table))
 
 
 def with_p_coeval(stars: Iterable, paths: list[Path], first_row: int) -> Iterator[pa.Table]:

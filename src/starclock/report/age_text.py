@@ -30,3 +30,12 @@ def describe_two_ages(row: dict[str, Any]) -> str:
 def has_median(row: dict[str, Any]) -> bool:
     """Whether a row's median is worth showing. That of a limit is mostly the prior's."""
     return bool(row["kind"] == "peak")
+
+
+def describe_prior(prior: str) -> str:
+    """'a prior flat in log age'."""
+    if prior in ("age", "log-age"):
+        return f"a prior flat in {prior.replace('-', ' ')}"
+    return (
+        "the catalogue's own ages as the prior" if prior == "population" else f"the prior {prior}"
+    )

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable
 from functools import partial
+from itertools import combinations
 from operator import mul
 from pathlib import Path
 from typing import Any
@@ -16,12 +17,13 @@ import pyarrow.parquet as pq
 from starclock.catalogues.cells import to_bool, to_floats
 from starclock.catalogues.parquet import read_parquet, write_parquet
 from starclock.catalogues.statuses import counting, decode, is_ok
-from starclock.clocks.base import Diagram
-from starclock.clocks.columns import GROUP_RESULTS
+from starclock.clocks.base import Clock, Diagram
+from starclock.clocks.columns import GROUP_RESULTS, MIDDLE
 from starclock.inference.settings import KINDS, LOG_AGE_RANGE
 
 _EXAMPLES, _GROUPS_SHOWN = 3, 40
-_KEY = "starclock_tally"
+_KEY, _TRUTH = "starclock_tally", "true_age_myr"
+NARROW_DEX = 0.6
 
 
 def _bins(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
@@ -31,36 +33,49 @@ def _bins(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
 
 
 class StarTally:
-    """Of the output rows of a clock with this `diagram`."""
+    """Of the output rows of a clock."""
 
     age_edges = np.linspace(*LOG_AGE_RANGE, 42)
 
-    def __init__(self, diagram: Diagram | None) -> None:
-        self.diagram = diagram
+    def __init__(self, clock: type[Clock] = Clock) -> None:
+        self._clock, names = clock, [kind.name for kind in clock.kinds() if kind is not clock]
         self.statuses: Counter[str] = Counter()
         self.flags: Counter[str] = Counter()
         self.examples: dict[str, list[str]] = {}
         """The first few ids with each status."""
-        self.planes = {each.field: np.zeros((2, 70, 60), int) for each in choices(diagram)}
+        self.planes = {
+            each.field: np.zeros((2, 70, 60), int)
+            for kind in clock.kinds()
+            for each in choices(kind.diagram)
+        }
         """For each diagram: detections, then upper limits, by Teff and by its field."""
         self.ages = np.zeros((len(KINDS) - 1, len(self.age_edges) - 1), int)
         """Peaks, upper limits and lower limits."""
+        bins = self.ages.shape[1]
+        self.true_ages = np.zeros(bins, int)
+        self.pairs = {"+".join(two): np.zeros((bins, bins), int) for two in combinations(names, 2)}
+        """The medians by two clocks, of the stars whose 68% ranges by both are narrow."""
+        self.used: Counter[str] = Counter()
+        self.by_clock: Counter[str] = Counter()
+        """The stars with each `clocks_used`, and those that each clock dated."""
         self.shap: Counter[str] = Counter()
         """The sum of the sizes of each feature's normalised SHAP values."""
 
     @classmethod
-    def stored_in(cls, parts: list[Path], diagram: Diagram | None = None) -> StarTally:
+    def stored_in(cls, parts: list[Path], clock: type[Clock] = Clock) -> StarTally:
         """The sum of the tallies of files that `write_tallied` wrote."""
-        tally = cls(diagram)
+        tally = cls(clock)
         for part in parts:
             stored = json.loads(pq.read_metadata(part).metadata[_KEY.encode()])
-            for name in ("statuses", "flags", "shap"):
+            for name in ("statuses", "flags", "shap", "used", "by_clock"):
                 getattr(tally, name).update(stored[name])
             for status, ids in stored["examples"].items():
                 tally.examples[status] = (tally.examples.get(status, []) + ids)[:_EXAMPLES]
-            for field, plane in stored["planes"].items():
-                tally.planes[field] = tally.planes.get(field, 0) + np.array(plane)
+            for name in ("planes", "pairs"):
+                own = getattr(tally, name)
+                own |= {key: own.get(key, 0) + np.array(each) for key, each in stored[name].items()}
             tally.ages += stored["ages"]
+            tally.true_ages += stored["true_ages"]
         return tally
 
     @property
@@ -89,14 +104,30 @@ class StarTally:
             elif name.startswith("shap_norm_"):
                 total = pc.sum(pc.abs(table[name])).as_py()
                 self.shap[name.removeprefix("shap_norm_")] += total or 0
-        for diagram in choices(self.diagram):
-            if diagram.field in table.column_names:
-                _add_to_plane(self.planes[diagram.field], table, dated, diagram)
+        for part in self._clock.kinds():
+            own = dated if part is self._clock else is_ok(table, f"{part.name}_status")
+            self.by_clock[part.name] += int(own.sum())
+            for diagram in choices(part.diagram):
+                if diagram.field in table.column_names:
+                    _add_to_plane(self.planes[diagram.field], table, own, diagram)
+        self._compare(table, dated)
         kind, _ = decode(table["kind"])
         for index, name in enumerate(("age_myr", "age_myr_hi", "age_myr_lo")):
             log_age = np.log10(to_floats(table[name])[kind == index]) + 6
             _count(self.ages[index], _bins(log_age, self.age_edges))
         return table
+
+    def _compare(self, table: pa.Table, dated: np.ndarray) -> None:
+        if "clocks_used" in table.column_names:
+            codes, words = decode(table["clocks_used"])
+            self.used += Counter(dict(zip(words, np.bincount(codes[dated]).tolist(), strict=False)))
+        if _TRUTH in table.column_names and pa.types.is_floating(table[_TRUTH].type):
+            true = to_floats(table[_TRUTH])[dated]
+            _count(self.true_ages, _bins(np.log10(true[true > 0]) + 6, self.age_edges))
+        for pair, counts in self.pairs.items():
+            names = [[f"{n}_log_age_p{p}" for n in pair.split("+")] for p in MIDDLE]
+            low, median, high = np.array([[to_floats(table[n]) for n in two] for two in names])
+            _count(counts, *_bins(median[:, (high - low < NARROW_DEX).all(0)], self.age_edges))
 
 
 def choices(diagram: Diagram | None) -> tuple[Diagram, ...]:
@@ -121,11 +152,12 @@ def edges_of(diagram: Diagram) -> tuple[np.ndarray, np.ndarray]:
 
 
 def write_tallied(
-    path: Path, tables: Iterable[pa.Table], provenance: dict[str, Any], diagram: Diagram | None
+    path: Path, tables: Iterable[pa.Table], provenance: dict[str, Any], clock: type[Clock]
 ) -> None:
     """`write_parquet`, with a `StarTally` in the footer."""
-    tally = StarTally(diagram)
-    as_text = partial(json.dumps, vars(tally), default=np.ndarray.tolist, separators=(",", ":"))
+    tally = StarTally(clock)
+    counts = {name: value for name, value in vars(tally).items() if name != "_clock"}
+    as_text = partial(json.dumps, counts, default=np.ndarray.tolist, separators=(",", ":"))
     tallied = map(tally.add, counting(tables, tally.statuses))
     write_parquet(path, tallied, provenance, lambda: {_KEY: as_text()})
 
@@ -142,6 +174,7 @@ class GroupTally:
         self.statuses: Counter[str] = Counter()
         self.kinds: Counter[str] = Counter()
         columns, kept = ["group", "status", *(column.name for column in GROUP_RESULTS[:-1])], []
+        columns = [name for name in columns if name in pq.read_schema(path).names]
         for table in counting(read_parquet(path, columns), self.statuses):
             self.kinds.update(table["kind"].drop_null().to_pylist())
             kept += table.sort_by([("n_stars", "descending")])[:_GROUPS_SHOWN].to_pylist()

@@ -23,8 +23,27 @@ class Values(dict[str, Any]):
         super().__init__(arrays)
         self.count = count
 
+    def take(self, where: "np.ndarray") -> "Values":
+        """The stars `where` is true."""
+        return Values(int(where.sum()), {name: values[where] for name, values in self.items()})
+
     def __missing__(self, name: str) -> "np.ndarray":
         return np.broadcast_to(np.nan, self.count)
+
+
+class Labels(NamedTuple):
+    """A result that is one of a few words, or none where its code is -1."""
+
+    codes: "np.ndarray"
+    words: list[str]
+
+    @classmethod
+    def of_sets(cls, members: Arrays) -> "Labels":
+        """Such as `a+b`, from where each name applies."""
+        codes = np.add.reduce([where << bit for bit, where in enumerate(members.values())])
+        sets = range(1, 2 ** len(members))
+        words = ["+".join(n for bit, n in enumerate(members) if code >> bit & 1) for code in sets]
+        return cls(codes - 1, words)
 
 
 class Inputs(NamedTuple):
@@ -94,6 +113,8 @@ class Intake:
 
     def __init__(self, inputs: Inputs = Inputs(), settings: Any = None, preset: Any = None) -> None:
         self.inputs = inputs
+        self.parts: dict[str, Intake] = {}
+        """That of each clock, if this is of several."""
         self.settings: Any = settings or self.reading()
         self.preset: Any = preset or self.quirks()
 

@@ -6,9 +6,9 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from starclock.clocks.base import LikelihoodClock
+from starclock.clocks.base import Clock, LikelihoodClock
 from starclock.clocks.registry import CLOCKS
-from starclock.config import Config, Options, flat, settled
+from starclock.config import Config, Options, flat
 from starclock.errors import StarclockError
 from starclock.support.files import find_files
 from starclock.support.intake import Inputs
@@ -18,6 +18,7 @@ from starclock.workflow.run_state import remembered
 from starclock.workflow.shards import Piece, cut, digest, pack
 from starclock.workflow.versions import versions
 lazy from starclock.pipeline.choice import survey
+lazy from starclock.pipeline.population import read_prior
 
 _LEAST_PART_ROWS, _MAX_GROUP_PARTS = 100_000, 16
 """Each part scans the whole catalogue, which at this many costs about as much as its dating."""
@@ -37,21 +38,36 @@ class CataloguePlan:
         self._stamps = dict(zip(real, versions(real), strict=True))
         self._also = read_depends_on(self.options.reading)
         if self.options.choice:
-            self.options = settled(self.options, self._usable(), f"catalogues.{name}")
+            self.options = self.options.settled(self._usable(), f"catalogues.{name}")
         self.clocks = self.options.clocks
-        self._versions: dict[str, list[str]] = {}
-        inputs = {product: self._learn_model(product) for product in self.clocks}
-        fields = sorted({*self.clocks[p].intake(each).names for p, each in inputs.items()})
+        self._versions: dict[str, list[str]] = {product: [] for product in self.clocks}
+        self._prior = self._learn_prior()
+        inputs = {
+            product: {kind.name: self._learn_model(product, kind) for kind in clock.kinds()}
+            for product, clock in self.clocks.items()
+        }
+        taken = (CLOCKS[n].intake(each) for own in inputs.values() for n, each in own.items())
+        fields, how = sorted({*each.names for each in taken}), self.options.reading.keys()
         self._wanted = {
-            product: Wanted(self.clocks[product].name, self.options.reading.keys(), each, fields)
+            product: Wanted(self.clocks[product].name, how, each, fields, bool(self.options.choice))
             for product, each in inputs.items()
         }
         self._layouts = {product: self._layout(product) for product in self.clocks}
 
-    def model_of(self, product: str) -> str:
-        """The model that makes `ages` or `masses`."""
-        clock = self.clocks[product]
-        return clock.model_name(self.options.by_clock[clock.name])
+    def models_of(self, product: str) -> dict[str, str]:
+        """By clock, the models that make `ages` or `masses`."""
+        kinds = self.clocks[product].kinds()
+        return {kind.name: kind.model_name(self.options.by_clock[kind.name]) for kind in kinds}
+
+    def made_for(self, product: str) -> dict[str, str]:
+        """Those of them that the run makes: the trained ones, and the isochrones' tables."""
+        models = self.models_of(product).items()
+        return {c: name for c, name in models if c == "isochrone" or name in self._config.models}
+
+    @property
+    def has_distribution(self) -> bool:
+        """Whether it is inferred, for the stars' prior."""
+        return "ages" in self.clocks and self.options.stars.prior == "population"
 
     def cut_shards(self) -> None:
         """Count the files' rows, which for text means reading them, and set `shards`."""
@@ -88,11 +104,6 @@ class CataloguePlan:
         most = min(len(self.shards), sum(self._rows) // _LEAST_PART_ROWS, _MAX_GROUP_PARTS)
         return range(max(most, 1) * self.options.is_grouped)
 
-    @property
-    def uses_isochrones(self) -> bool:
-        """Whether its jobs need the isochrone clock's tables."""
-        return CLOCKS["isochrone"] in self.clocks.values()
-
     def tabulate_job(self) -> str:
         model = CLOCKS["isochrone"].model_name(self.options.by_clock["isochrone"])
         return job("isochrones.tabulate", self._versions["ages"], model=model)
@@ -117,16 +128,19 @@ class CataloguePlan:
             "shards.groups", "ages", self.options.groups, self._order, part=share
         )
 
-    def date_job(self, product: str, shard: str) -> str:
+    def date_job(self, product: str, shard: str, step: str = "date") -> str:
         # Where it can be, a shard's job is left as it is when a file is added before it.
         is_placed = self.joins or self.options.is_grouped or self.options.repeats != "keep"
         own: dict[str, Any] = {"first_row": self._first_rows[shard] if is_placed else 0}
         own |= {"stars": self._rows_of(product, shard)} if self.is_direct else {}
-        return self._clock_job("shards.date", product, self.options.stars, **own)
+        return self._clock_job(f"shards.{step}", product, self.options.stars, self._prior, **own)
+
+    def distribution_job(self) -> str:
+        return self._clock_job("shards.distribution", "ages", self.options.stars, self._order)
 
     def plot_job(self, dataset: str, folder: str) -> str:
         paths = {"dataset": dataset, "folder": folder, "suffix": self.options.files.plots}
-        return self._clock_job("report.plot", "ages", self.options.stars, **paths)
+        return self._clock_job("report.plot", "ages", self.options.stars, self._prior, **paths)
 
     def gather_job(self, dataset: str) -> str:
         return job("results.gather", self._order, rows=self._rows, dataset=dataset)
@@ -136,41 +150,59 @@ class CataloguePlan:
 
     def _clock_job(self, step: str, product: str, ages: Any, *also: Any, **arguments: Any) -> str:
         clock = self.clocks[product]
-        keys = flat(self.options.by_clock[clock.name], *[ages] * issubclass(clock, LikelihoodClock))
+        own = (self.options.by_clock[kind.name] for kind in clock.kinds())
+        keys = flat(*own, *[ages] * issubclass(clock, LikelihoodClock))
         keys |= {"clocks": [clock.name], "repeats": self.options.repeats}
+        keys["trained"] = list(self.made_for(product))
         return job(step, self._versions[product], self._also, *also, keys=keys, **arguments)
 
     def _usable(self) -> set[str]:
         """The clocks that any of the files has columns for."""
-        found, asked = set[str](), (self.options.reading.keys(), self.options.choice)
+        options, found = self.options, set[str]()
+        keys = options.reading.keys() | flat(*options.by_clock.values())
+        inputs = {name: m.clock.inputs_of(m.training) for name, m in self._config.models.items()}
+        files = versions(options.files_used()) if options.choice == "all" else []
         for path in self._files:
             if made := self._simulated.get(path):
                 found |= {clock.name for clock in made.chosen()}
             else:
-                known = [self._stamps[path], self._also]
-                found.update(remembered(_usable, path, *asked, unless_changed=known))
+                asked, known = (
+                    (path, keys, options.choice, inputs),
+                    [self._stamps[path], self._also, files],
+                )
+                found.update(remembered(_usable, *asked, unless_changed=known))
         return found
 
-    def _learn_model(self, product: str) -> Inputs:
-        """Note the versions of the files that a product's clock uses, and return what it takes."""
-        clock, name = self.clocks[product], self.model_of(product)
+    def _learn_prior(self) -> list[str]:
+        """Check any table of a prior, and return its version."""
+        if not (path := self.options.stars.prior_table):
+            return []
+        self.tables.append(path)
+        remembered(_check_prior, self.options.stars, unless_changed=(known := versions([path])))
+        return known
+
+    def _learn_model(self, product: str, clock: type[Clock]) -> Inputs:
+        """Note the versions of the files that a clock uses, and return what its model takes."""
+        name = self.models_of(product)[clock.name]
         options, own = self.options.by_clock[clock.name], self._config.models.get(name)
         if own and own.clock is not clock:
             raise StarclockError(
-                f"catalogues.{self.name}: {name} is a {own.clock.name} model, with no {product}"
+                f"catalogues.{self.name}: {name} is a {own.clock.name} model, not for {clock.name}"
             )
         self.model_files += (files := clock.files(options))
-        self._versions[product] = versions(files)
+        self._versions[product] += (known := versions(files))
         asked = clock.name, options, None if own else name
-        inputs = remembered(_check_clock, *asked, unless_changed=self._versions[product])
+        inputs = remembered(_check_clock, *asked, unless_changed=known)
         return clock.inputs_of(own.training) if own else Inputs(*map(tuple, inputs))
 
     def _layout(self, product: str) -> tuple[list[str], dict[str, str]]:
         """Check each file's columns, and return a `Layout` that has room for all of them."""
-        made = [self._simulated[path].kind for path in self._files if path in self._simulated]
+        made = [self._simulated[path] for path in self._files if path in self._simulated]
         real = (path for path in self._files if path not in self._simulated)
         layouts = [self._about(path, product, _layout) for path in real]
-        optional = {*fields for fields, _ in layouts}.union(["group"] * ("calibration" in made))
+        optional = {*fields for fields, _ in layouts}.union(
+            ["group"] * any(m.has_groups for m in made)
+        )
         carried = {
             name: _common_kind({kinds[name] for _, kinds in layouts} or {"double"})
             for name in self.options.reading.table.carry
@@ -207,8 +239,12 @@ def _check_clock(name: str, options: Any, stored: str | None) -> Inputs:
     return Inputs() if stored is None else clock.inputs_of(clock.load(stored))
 
 
-def _usable(path: Path, reading: dict[str, Any], choice: str) -> list[str]:
-    return survey(path, Options.parse(reading)._replace(choice=choice))[1]
+def _usable(path: Path, keys: dict[str, Any], choice: str, inputs: dict[str, Inputs]) -> list[str]:
+    return survey(path, Options.parse(keys)._replace(choice=choice), inputs)[1]
+
+
+def _check_prior(ages: Any) -> None:
+    read_prior(ages.prior_table, ages)
 
 
 def _layout(path: Path, wanted: Wanted) -> Any:

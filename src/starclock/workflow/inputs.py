@@ -1,12 +1,12 @@
 """How a job gets its canonical stars: from the catalogue's files, or from an earlier job."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 lazy import pyarrow as pa
 
-from starclock.clocks.registry import CLOCKS
+from starclock.clocks.registry import CLOCKS, clock_named
 from starclock.config import Options, Reading
 from starclock.errors import StarclockError
 from starclock.support.intake import Inputs
@@ -17,7 +17,8 @@ lazy from starclock.catalogues.canonical import Layout
 lazy from starclock.catalogues.reader import Reader
 lazy from starclock.catalogues.row_files import RowFiles
 lazy from starclock.catalogues.sources.base import Span
-lazy from starclock.pipeline.requests import request_of
+lazy from starclock.pipeline.population import read_prior
+lazy from starclock.pipeline.requests import request_for
 
 
 class Wanted(NamedTuple):
@@ -25,13 +26,20 @@ class Wanted(NamedTuple):
 
     clock: str
     reading: dict[str, Any]
-    inputs: Inputs
+    inputs: dict[str, Inputs]
     others: list[str]
+    is_optional: bool = False
 
     def reader(self, path: str | Path, name: str | None = None) -> Reader:
         """Of one of the catalogue's files."""
         reading = Reading.of(split(Reading.kinds(), self.reading, "job"))
-        request = request_of(CLOCKS[self.clock], reading, self.inputs, others=self.others)
+        request = request_for(
+            clock_named(self.clock),
+            reading,
+            self.inputs,
+            others=self.others,
+            is_optional=self.is_optional,
+        )
         return Reader(Path(path), request, name)
 
 
@@ -66,8 +74,16 @@ class Rows(NamedTuple):
         return {"read": dict(self.wanted.reading), "input_files": files}
 
 
-def clock_of(keys: dict[str, Any], trained: list[Path]) -> Any:
-    """The one clock that a job's `keys` ask for, with the model that this run `trained`, if any."""
-    options = Options.parse(keys)
-    ((product, clock),) = options.clocks.items()
-    return options.clock(product, *map(clock.load, trained))
+def clock_of(keys: dict[str, Any], trained: list[Path], prior: Sequence[Path] = ()) -> Any:
+    """The clock that a job's `keys` ask for, with the models and the `prior` that this run made."""
+    options = options_of(keys)
+    models = {n: CLOCKS[n].load(path) for n, path in zip(keys["trained"], trained, strict=True)}
+    clock = options.clock(next(iter(options.clocks)), models)
+    for path in filter(None, [*prior, options.stars.prior_table]):
+        clock.use_prior(read_prior(path, options.stars))
+    return clock
+
+
+def options_of(keys: dict[str, Any]) -> Options:
+    """Those among a job's `keys`."""
+    return Options.parse({key: value for key, value in keys.items() if key != "trained"})

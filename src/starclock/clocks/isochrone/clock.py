@@ -95,12 +95,15 @@ class IsochroneClock(LikelihoodClock):
         """It draws its own `teff`, by the IMF, and takes a group's `feh` and `parallax`."""
         return simulation.draw_stars(model.bundled_model().grid, truth, rng)
 
-    def date(self, stars: Values, usable: "np.ndarray") -> tuple[Arrays, Arrays]:
-        found, faults = super().date(stars, usable)
+    def ages_of(self, stars: Values, measured: Any, dated: "np.ndarray") -> Arrays:
+        found = super().ages_of(stars, measured, dated)
         if self.settings.isochrone_details:
-            dated = usable & ~np.any(list(faults.values()), axis=0)
-            found |= details.details(self.posteriors, self.measurements(stars), dated)
-        return found, faults
+            found |= details.details(self.posteriors, measured, dated)
+        return found
+
+    @property
+    def is_costly(self) -> bool:  # type: ignore[override]
+        return not self.settings.isochrone_details
 
     def ranges(self, stars: Values) -> "dict[str, calibration.Range]":
         feh, (low, high) = isochrone_stars.scaled_feh(stars), self.model.tables.feh[[0, -1]]

@@ -7,7 +7,7 @@ dex, and so is that of the distance modulus. Stars that have died count for noth
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, cast
 
 import jax.numpy as jnp
@@ -16,6 +16,7 @@ from jax import Array
 
 from starclock.clocks.isochrone import selection, settings
 from starclock.clocks.isochrone.kernel import Kernel, Terms
+from starclock.clocks.isochrone.kinds import Kinds
 from starclock.clocks.isochrone.stars import PER_MAGNITUDE, Stars, teff_floor
 from starclock.clocks.isochrone.tables import BAND, BANDS, FEH_STEP, LOG_AGES, RESOLUTIONS, Tables
 from starclock.inference import normal
@@ -160,6 +161,13 @@ class IsochroneLikelihood(Likelihood):
     def pace(self, log_age: np.ndarray, *, with_errors: bool) -> np.ndarray:
         """A typical star's. The sharpest likelihoods are still wider than half a coarse cell."""
         return np.asarray(np.diff(log_age) / np.interp(log_age[1:], (8.5, 9.1), (0.3, 0.04)))
+
+    def selection(self, log_age: np.ndarray, stars: Stars) -> np.ndarray:
+        return self._kinds.shares(log_age, stars)
+
+    @cached_property
+    def _kinds(self) -> Kinds:
+        return Kinds(self._tables)
 
     def shared_error(self, stars: Stars) -> np.ndarray:
         return stars.shared_err

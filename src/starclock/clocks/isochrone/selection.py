@@ -49,7 +49,7 @@ def as_members(stars: Stars, given: Values, group: np.ndarray, tables: Tables) -
     is_copied = quantile(parallax, 0.25) == quantile(parallax, 0.75)
     shared = np.where(is_copied, error, _ZERO_POINT_ERROR)
     by_distance = _DEX_PER_MAGNITUDE * shared / np.maximum(typical, 1e-3) / PER_MAGNITUDE
-    kmag = _rough_kmag(stars)
+    kmag = rough_kmag(stars)
     excess = quantile(np.interp(stars.teff, *tables.main_sequence) - kmag, _LIMIT_LEVEL)
     errors = by_distance.clip(0, _MOST_BY_DISTANCE), np.interp(excess, *_UNEVOLVED)
     is_long = np.bincount(group)[group] >= _FEWEST
@@ -62,7 +62,7 @@ def as_members(stars: Stars, given: Values, group: np.ndarray, tables: Tables) -
     )
 
 
-def _rough_kmag(stars: Stars) -> np.ndarray:
+def rough_kmag(stars: Stars) -> np.ndarray:
     """Absolute Ks, from the best that a star has."""
     gravity = np.full(len(stars.teff), SOLAR_LOGG)
     ks, g = load_corrections().magnitudes(0 * gravity, stars.teff, gravity, 0 * gravity).T

@@ -24,7 +24,7 @@ from starclock.support.intake import Arrays
 class LithiumClock(TabulatedClock):
     """Dates dwarfs of 3000 to 6500 K."""
 
-    name = "lithium"
+    name, names_itself = "lithium", False
     intake, options, training = LithiumIntake, LithiumOptions, LithiumTraining
     model_key, bundled_models, reference = "model", ("ann", "analytic"), "analytic"
     network, benchmark = LithiumNetwork, Benchmark((8, 1000))

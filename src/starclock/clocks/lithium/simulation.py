@@ -42,9 +42,16 @@ def draw_stars(
     return Stars.of(teff, np.maximum(liew, detection_limit), error, is_limit, teff_err, extras)
 
 
-def draw_columns(truth: Arrays, rng: np.random.Generator) -> Arrays:
-    """Those of a survey, by the analytic model."""
+def draw_columns(
+    truth: Arrays,
+    rng: np.random.Generator,
+    model: LithiumModel | None = None,
+    extras: np.ndarray | None = None,
+) -> Arrays:
+    """Those of a survey, by default from the analytic model."""
     log_age, teff = truth["log_age"], truth.get("teff")
     limit = np.where(rng.random(len(log_age)) < _LIMIT_SHARE, _DETECTION_LIMIT, -np.inf)
-    stars = draw_stars(analytic_model(), log_age, rng, detection_limit=limit, teff=teff)
+    stars = draw_stars(
+        model or analytic_model(), log_age, rng, detection_limit=limit, teff=teff, extras=extras
+    )
     return dict(zip(("teff", "liew", "liew_err", "liew_is_limit"), stars, strict=False))

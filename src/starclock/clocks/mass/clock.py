@@ -27,7 +27,7 @@ def _mass(name: str, description: str) -> Column:
 class MassClock(Clock):
     """Dates giants. It gives a posterior, which holds its training set's prior."""
 
-    name, product = "mass", "masses"
+    name, product, names_itself = "mass", "masses", False
     intake, options, training = MassIntake, MassOptions, MassTraining
     model_key, bundled_models = "mass_model", ("giants",)
     results = (

@@ -35,6 +35,7 @@ class RotationLikelihood(GridLikelihood[RotationModel]):
 
     form, log_form, typical_error = density, log_density, 3.0
     coarse_cells = 156
+    wrong = 0.01  # mostly binaries that tides have locked
 
     def __init__(self, model: RotationModel) -> None:
         super().__init__(model)

@@ -1,6 +1,8 @@
 """Figures of posteriors, of stars on their isochrone, and of a model."""
 
+from collections.abc import Mapping
 from functools import partial
+from itertools import cycle
 from types import SimpleNamespace
 from typing import Any
 
@@ -18,6 +20,7 @@ from starclock.report.age_text import describe_age, describe_two_ages, has_media
 from starclock.report.plots import BLUE, GREY, ORANGE, TEFF_LABEL, fix_margins, literal, new_figure
 
 ISOCHRONES_MYR = (2, 10, 15, 20, 30, 50, 100, 200, 500, 1000, 5000)
+_CLOCK_STYLES = ((ORANGE, "--"), ("#009E73", "-."), ("#CC79A7", ":"))
 
 
 def age_axis(axes: Axes, which: str = "x") -> None:
@@ -75,12 +78,17 @@ def _sequence(model: Any, age_myr: float) -> Any:
     return model.sequence(np.log10(age_myr) + 6)
 
 
-def posterior_figure(name: str, row: dict[str, Any], log_age: np.ndarray) -> Figure:
-    """The posterior of an output row, with its interval or limit shaded."""
+def posterior_figure(
+    name: str, row: dict[str, Any], log_age: np.ndarray, likelihoods: Mapping[str, np.ndarray] = {}
+) -> Figure:
+    """The posterior of an output row, with its interval or limit shaded; and some likelihoods."""
     figure = new_figure()
     (axes,) = figure.axes
     age, density = 10 ** (log_age - 6), np.asarray(row["posterior"])
-    axes.plot(age, density, color=BLUE)
+    axes.plot(age, density, color=BLUE, label="joint posterior" if likelihoods else "")
+    curves = {clock: curve * density.max() / curve.max() for clock, curve in likelihoods.items()}
+    for (clock, curve), (colour, line) in zip(curves.items(), cycle(_CLOCK_STYLES)):
+        axes.plot(age, curve, color=colour, ls=line, lw=1.1, label=f"{clock} likelihood")
     if row["kind"] != "unconstrained":
         inside = (age >= (row["age_myr_lo"] or 0)) & (age <= (row["age_myr_hi"] or np.inf))
         label = "68%" if row["kind"] == "peak" else "95%"
@@ -92,14 +100,15 @@ def posterior_figure(name: str, row: dict[str, Any], log_age: np.ndarray) -> Fig
         draw_limit(axes, row, 1.04 * density.max())
 
     bounds = filter(None, (row["age_myr_lo"], row["age_myr_hi"]))
-    seen = np.sort([*age[density > 1e-3 * density.max()], *bounds])
+    peaks = (age[curve.argmax()] for curve in curves.values())
+    seen = np.sort([*age[density > 1e-3 * density.max()], *bounds, *peaks])
     low, high = max(seen[0] / 1.5, age[0]), min(seen[-1] * 1.5, age[-1])
     age_axis(axes)
     if high / low < 100:
         steps = [1, 1.5, 2, 3, 4, 5, 7] if high / low < 10 else [1, 2, 5]
         axes.set_xticks(np.outer(10.0 ** np.arange(5), steps).ravel())
     axes.set(xlabel="Age (Myr)", ylabel="Probability per dex", xlim=(low, high))
-    axes.set_ylim(0, 1.25 * density.max())
+    axes.set_ylim(0, (1.45 if curves else 1.25) * density.max())
     _entitle(axes, name, row, ncols=2)
     return figure
 

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from matplotlib.figure import Figure
 
+from starclock.catalogues.statuses import is_ok
 from starclock.clocks.base import LikelihoodClock
 from starclock.clocks.columns import CALIBRATION_STATUSES
-from starclock.inference.age_grid import cell_centres
+from starclock.clocks.joint.clock import JointClock
+from starclock.inference.age_grid import cell_centres, prior_density
 from starclock.report.plots import save
 from starclock.report.plots.diagrams import isochrone_figure, model_figure, posterior_figure
 from starclock.support.files import file_stem
@@ -48,15 +52,19 @@ class ResultPlots:
                 members = members[members.status.isin(_SHOWN)]
                 self._stars = pd.concat([self._stars, members]).groupby("group").head(_MAX_POINTS)
             elif len(self._stars) < MAX_PLOTTED:
-                dated = table.filter(table["kind"].is_valid())[: MAX_PLOTTED - len(self._stars)]
+                dated = table.filter(table["kind"].is_valid())
+                if "mass_status" in dated.column_names:  # such an age has no stored curve
+                    dated = dated.filter(~is_ok(dated, "mass_status"))
+                dated = dated[: MAX_PLOTTED - len(self._stars)]
                 self._stars = pd.concat([self._stars, dated.to_pandas()])
             yield table
 
     def save(self, folder: Path, suffix: str) -> None:
         """Write the plots, and one of the model."""
         clock, log_age, taken = self._clock, cell_centres(self._clock.ages), set[str]()
-        if clock.diagram:
-            save(model_figure(clock.model, clock.diagram), folder / f"model.{suffix}")
+        drawn = {f"_{p.name}" * (p is not clock): (p, p.diagram) for p in clock.parts if p.diagram}
+        for end, (part, diagram) in drawn.items():
+            save(model_figure(part.model, diagram), folder / f"model{end}.{suffix}")
 
         def stem(kind: str, name: str) -> str:
             """Unique even where ids repeat or the file system ignores letter case."""
@@ -70,13 +78,36 @@ class ResultPlots:
             start, members = stem("group", name), self._stars[self._stars.group == name]
             if row["kind"]:
                 save(posterior_figure(name, row, log_age), folder / f"{start}_posterior.{suffix}")
-            if clock.diagram:
-                figure = isochrone_figure(name, row, members, clock.model, clock.diagram)
-                save(figure, folder / f"{start}_isochrone.{suffix}")
-        if self._groups is None:
-            table = pa.Table.from_pandas(self._stars)
-            stars = Values(len(table), {name: v.to_numpy() for name, v in self._stars.items()})
-            densities = clock.posteriors.densities(clock.measurements(stars))
-            for row, density in zip(table.to_pylist(), densities, strict=True):
-                figure = posterior_figure(row["id"], row | {"posterior": density}, log_age)
-                save(figure, folder / f"{stem('star', row['id'])}_posterior.{suffix}")
+            for end, (part, diagram) in drawn.items():
+                own = members[members[f"{part.name}_status"].isin(_SHOWN)] if end else members
+                if len(own) or not end:
+                    figure = isochrone_figure(name, row, own, part.model, diagram)
+                    save(figure, folder / f"{start}_isochrone{end}.{suffix}")
+        if self._groups is None and len(self._stars):
+            for name, figure in zip(self._stars.id, star_figures(clock, self._stars), strict=True):
+                save(figure, folder / f"{stem('star', name)}_posterior.{suffix}")
+
+
+def star_figures(clock: LikelihoodClock, rows: pd.DataFrame) -> Iterator[Figure]:
+    """The posterior of each output row, with the likelihood of each clock if it has several."""
+    columns = {n: v == "ok" if n.endswith("_status") else v for n, v in rows.items()}
+    stars = Values(len(rows), {name: values.to_numpy() for name, values in columns.items()})
+    densities, log_age = (
+        clock.posteriors.densities(clock.measurements(stars)),
+        cell_centres(clock.ages),
+    )
+    curves: list[dict] = [{} for _ in densities]
+    for name, part in clock.multiplied.items() if isinstance(clock, JointClock) else ():
+        measured, has = (
+            part.measurements(cast(JointClock, clock).taken.view(stars, name)),
+            stars[f"{name}_status"],
+        )
+        found = part.posteriors.densities(measured, has) / prior_density(
+            part.posteriors.prior, log_age, np.diff(log_age)[0]
+        )
+        for row, curve in zip(np.flatnonzero(has), found, strict=True):
+            curves[row][name] = curve
+    for row, density, own in zip(
+        pa.Table.from_pandas(rows).to_pylist(), densities, curves, strict=True
+    ):
+        yield posterior_figure(row["id"], row | {"posterior": density}, log_age, own)

@@ -10,13 +10,18 @@ from starclock.catalogues.parquet import read_all, read_origin, write_parquet
 from starclock.catalogues.reader import write_matches
 from starclock.catalogues.repeats import without_repeats, write_repeats
 from starclock.catalogues.row_files import RowFiles
-from starclock.clocks.registry import CLOCKS
-from starclock.config import Options
+from starclock.clocks.registry import clock_named
 from starclock.pipeline.members import Census, share_of_groups
 from starclock.pipeline.stars import date_stars, provenance_of, with_p_coeval
 from starclock.report.tally import write_tallied
-from starclock.workflow.inputs import Rows, clock_of
+from starclock.workflow.inputs import Rows, clock_of, options_of
 lazy from starclock.pipeline.groups import date_groups, fields_used
+lazy from starclock.pipeline.population import (
+    distribution_of,
+    load_census,
+    save_census,
+    take_census,
+)
 
 
 def match(stars: Rows, earlier: list[Path], matches: Path) -> None:
@@ -31,7 +36,7 @@ def ingest(stars: Rows, first_row: int, matches: list[Path], canonical: Path) ->
 
 def merge(stars: list[Path], clock: str, rule: str, repeats: Path) -> None:
     """Apply the rule for repeated stars to the whole catalogue."""
-    write_repeats(read_all(stars), rule, CLOCKS[clock].intake().measurement, repeats)
+    write_repeats(read_all(stars), rule, clock_named(clock).intake(), repeats)
 
 
 def groups(
@@ -44,7 +49,7 @@ def groups(
     trained: list[Path],
 ) -> None:
     """Date one `part` (its number, of how many) of the groups, from all the shards."""
-    options, clock = Options.parse(keys), clock_of(keys, trained)
+    options, clock = options_of(keys), clock_of(keys, trained)
 
     def batches(*columns: str) -> Iterator[pa.Table]:
         found = read_all(stars, [*Census.COLUMNS, *columns])
@@ -57,6 +62,28 @@ def groups(
     write_parquet(groups, found, about)
 
 
+def count(
+    stars: Path | Rows,
+    census: Path,
+    keys: dict[str, Any],
+    first_row: int,
+    matches: list[Path],
+    repeats: list[Path],
+    trained: list[Path],
+) -> None:
+    """Sum the likelihoods of one shard."""
+    batches, origin = _read(stars, keys, first_row, matches, repeats)
+    clock = clock_of(keys, trained)
+    save_census(census, take_census(batches, clock), provenance_of(clock) | origin)
+
+
+def distribution(censuses: list[Path], table: Path, keys: dict[str, Any]) -> None:
+    """Infer the catalogue's distribution of ages."""
+    census, about = load_census(censuses)
+    found, stars = distribution_of(census, options_of(keys).stars)
+    write_parquet(table, [found], about | {"stars": stars})
+
+
 def date(
     stars: Path | Rows,
     result: Path,
@@ -66,14 +93,21 @@ def date(
     p_coeval: list[Path],
     repeats: list[Path],
     trained: list[Path],
+    prior: list[Path],
 ) -> None:
     """Date one shard."""
+    batches, origin = _read(stars, keys, first_row, matches, repeats)
+    batches = with_p_coeval(batches, p_coeval, first_row) if p_coeval else batches
+    clock = clock_of(keys, trained, prior)
+    write_tallied(result, date_stars(batches, clock), provenance_of(clock) | origin, type(clock))
+
+
+def _read(
+    stars: Path | Rows, keys: dict, first_row: int, matches: list[Path], repeats: list[Path]
+) -> tuple[Iterator[pa.Table], dict[str, Any]]:
     if isinstance(stars, Path):
         batches, origin = read_all([stars]), read_origin([stars])
     else:
         batches, origin = stars.batches(matches, first_row), stars.origin()
     origin["read"]["repeats"] = keys["repeats"]
-    batches = without_repeats(batches, repeats[0], first_row) if repeats else batches
-    batches = with_p_coeval(batches, p_coeval, first_row) if p_coeval else batches
-    clock = clock_of(keys, trained)
-    write_tallied(result, date_stars(batches, clock), provenance_of(clock) | origin, clock.diagram)
+    return without_repeats(batches, repeats[0], first_row) if repeats else batches, origin

@@ -1,0 +1,1 @@
+"""One age from several clocks."""

@@ -1,0 +1,90 @@
+"""A group's age from several clocks.
+
+All of them together say which stars are members. Then each dates those, with its own systematic
+error, which no number of stars averages out. The group's likelihood is the product.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from starclock.clocks.base import without
+from starclock.clocks.calibration import outside
+from starclock.clocks.columns import MIDDLE
+from starclock.clocks.groups import DatedGroups, GroupDater, faults_of
+from starclock.clocks.joint.clock import JointClock, first_faults
+from starclock.inference.batches import take
+from starclock.inference.groups import GroupPosteriors
+from starclock.inference.joint_stars import MAX_TENSION
+from starclock.inference.mixture import Listing
+from starclock.inference.settings import GroupSettings
+from starclock.support.intake import Labels, Values
+
+_WRONG = 0.05
+"""The chance that a clock is wrong about a whole group, by far more than its systematic error."""
+
+
+class JointGroupDater:
+    """Like `GroupDater`."""
+
+    def __init__(self, clock: JointClock, settings: GroupSettings) -> None:
+        self._clock = clock
+        self._core = GroupPosteriors(clock.likelihood(with_systematics=True), settings)
+        self._own = {name: GroupDater(part, settings) for name, part in clock.multiplied.items()}
+
+    def date(self, stars: Values, group: np.ndarray, count: int) -> DatedGroups:
+        """`group` gives each star's, from 0, in ascending order."""
+        clock, rows = self._clock, {name: stars[f"{name}_status"] for name in self._own}
+        views = {name: clock.taken.view(stars, name) for name in rows}
+        has, members = {}, {}
+        for name, part in clock.multiplied.items():
+            has[name] = without(rows[name], outside(part.ranges(views[name])))
+            some = rows[name] | ~rows[name].any()
+            own = part.members(views[name].take(some), group[some])
+            members[name] = take(own, np.cumsum(some) - 1)
+        together = clock.together(stars, members, has)
+        listing = Listing(group, np.minimum(stars["p_member"], 1), together.has.any(1))
+        fit = self._core.fit(together, listing, count)
+
+        is_shared = sum(np.bincount(group, each, count) > 0 for each in has.values()) > np.ones(
+            count
+        )
+        p_member = np.where(is_shared[group] & listing.counts, fit.p_coeval, stars["p_member"])
+        found = {}
+        for name, dater in self._own.items():
+            views[name]["p_member"] = p_member
+            found[name] = dater.date(views[name].take(rows[name]), group[rows[name]], count)
+        used = {name: each.dated for name, each in found.items()}
+        statistical, _ = _product([(e.fit.statistical, e.dated) for e in found.values()], fit.like)
+        like, tension = _product([(e.fit.like, e.dated) for e in found.values()], fit.like)
+        fit = fit._replace(statistical=statistical, like=like)
+
+        more: dict[str, Any] = {"clocks_used": Labels.of_sets(used)}
+        more["clocks_disagree"] = tension > MAX_TENSION
+        more["outside_calibration"], chi2 = np.zeros(count, bool), np.ma.masked_all((0, count))
+        for name, each in found.items():
+            more["outside_calibration"] |= each.more["outside_calibration"] & used[name]
+            more[f"{name}_status"] = each.faults
+            middle = np.where(used[name], each.ages.summary.quantiles[1:4], np.nan)
+            more |= {f"{name}_log_age_p{p}": row for p, row in zip(MIDDLE, middle, strict=True)}
+            chi2 = np.ma.vstack([chi2, np.where(used[name], each.ages.chi2_reduced, np.nan)])
+        ages = self._core.ages(fit, together, listing)
+        ages = ages._replace(chi2_reduced=np.ma.masked_invalid(chi2).mean(0).filled(np.nan))
+        reasons = {
+            n: e.faults | {"no_usable_stars": np.zeros(count, bool)} for n, e in found.items()
+        }
+        faults = faults_of(listing, fit)
+        refused = first_faults(reasons, without(np.ones(count, bool), used))
+        faults = refused | {s: where | refused.get(s, False) for s, where in faults.items()}
+        return DatedGroups(fit, ages, together.has.any(1), faults, more)
+
+
+def _product(likes: list[tuple[np.ndarray, np.ndarray]], shaped: np.ndarray) -> tuple[Any, Any]:
+    """Of each clock's (groups, ages), where it is used; and the sigmas of tension between them."""
+    product, fit = np.ones((2, *shaped.shape), np.float32)
+    wrong = np.float32(_WRONG) * (np.sum([used for _, used in likes], axis=0) > 1)[..., None]
+    for like, used in likes:
+        like = np.where(used[:, None], like, 1)
+        product *= (1 - wrong) * like / like.mean(1, keepdims=True) + wrong
+        fit *= like / like.max(1, keepdims=True)
+    return product, np.sqrt(-2 * np.log(fit.max(1).clip(1e-30, 1)))

@@ -1,0 +1,108 @@
+"""Age posteriors of stars that have several clocks: the joint one, and each clock's own."""
+
+from collections.abc import Collection
+from functools import partial, reduce
+from operator import mul
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from starclock.inference.age_grid import Axis, Distribution, nodes, padded, prior_at_nodes
+from starclock.inference.batches import compiled, map_batches, single_precision, take, to_device
+from starclock.inference.joint import (
+    JointCase,
+    JointLikelihood,
+    JointStars,
+    Readings,
+    over_offsets,
+    product,
+)
+from starclock.inference.settings import StarSettings
+from starclock.inference.summary import Summary, summarise
+
+MAX_TENSION = 3.0
+"""Sigmas, beyond which clocks disagree."""
+_CELLS_AND_BATCH = (76, 4000), (312, 240)
+_MAX_ROUGHNESS = 0.8
+
+
+class JointAges(NamedTuple):
+    """Results with stars on the last axis."""
+
+    summary: Summary
+    own: dict[int, Any]
+    """By its number, the quantiles of each clock that was asked for alone."""
+    tension: Any
+    """The sigmas by which the clocks miss the age that suits them all best."""
+
+
+class _Grid:
+    def __init__(
+        self, likelihood: JointLikelihood, settings: StarSettings, prior: Any, cells: int
+    ) -> None:
+        log_age = nodes(settings, cells, likelihood.plateau_log_age)
+        self._likelihood, self._tables = likelihood, likelihood.tabulate(padded(log_age))
+        self._prior = to_device(padded(prior_at_nodes(prior, log_age)))
+        self._axis = Axis.of(settings, log_age, prior)
+        self._plain = self._axis._replace(systematic=None)
+
+    def date(
+        self, case: JointCase, alone: Collection[int], stars: JointStars
+    ) -> tuple[JointAges, Array]:
+        tables, prior = self._tables, self._prior
+        found = self._likelihood.readings(tables, stars, case)
+        blurred = self._likelihood.blurred(tables, found, case)
+        summary, rough = summarise(product(found, tables.widths, prior), self._plain)
+        if self._axis.systematic is not None:
+            bounded, _ = summarise(product(blurred, tables.widths, prior), self._axis)
+            summary = summary._replace(ages_myr=bounded.ages_myr, kind=bounded.kind)
+        own = {
+            number: summarise(_alone(each.like, prior), self._plain)[0].quantiles
+            for (number, _), each in zip(case.cases, found, strict=True)
+            if number in alone
+        }
+        return JointAges(summary, own, _tension(blurred)), rough
+
+
+@compiled
+def _alone(like: Array, prior: Array) -> Array:
+    return over_offsets(like) * prior
+
+
+@compiled
+def _tension(found: list[Readings]) -> Array:
+    together = over_offsets(reduce(mul, (each.like for each in found))).max(1)
+    apart = reduce(mul, (over_offsets(each.like).max(1) for each in found))
+    return jnp.sqrt(2 * jnp.maximum(jnp.log(apart / together), 0))
+
+
+class JointPosteriors:
+    """On a coarse grid and then, where that is too coarse, on a fine one."""
+
+    def __init__(
+        self, likelihood: JointLikelihood, settings: StarSettings, prior: Distribution | None = None
+    ) -> None:
+        self._likelihood, chosen = likelihood, prior or settings.prior
+        self._grids = {n: _Grid(likelihood, settings, chosen, c) for c, n in _CELLS_AND_BATCH}
+
+    @single_precision
+    def date(self, stars: JointStars, where: np.ndarray, alone: Collection[int] = ()) -> JointAges:
+        """The ages of the stars `where` is true; `alone` has the numbers of some clocks."""
+        count = len(where)
+        own = {number: Summary.empty(count).quantiles for number in alone}
+        ages = JointAges(Summary.empty(count), own, np.zeros(count, np.float32))
+        stars = self._likelihood.prepare(stars)
+        for case, every in self._likelihood.by_case(stars, where):
+            rows = every
+            for size, grid in self._grids.items():
+                some = size // 4 if case.has_teff_err else size
+                found, rough = map_batches(partial(grid.date, case, alone), take(stars, rows), some)
+                wholes = ages._replace(own={number: own[number] for number in found.own})
+                for whole, part in zip(*map(jax.tree.leaves, (wholes, found)), strict=True):
+                    whole[..., rows] = part
+                if not (rows := rows[~(rough <= _MAX_ROUGHNESS)]).size:
+                    break
+        return ages
