@@ -1,8 +1,9 @@
 """The age distribution of a catalogue, from the `Census` of its stars.
 
-The logarithm of the number of stars born in each bin is a Gaussian process in log age. A star's
-likelihood is conditional on what it was selected by. The process's amplitude and smoothness are
-those with the most evidence, and Hamiltonian Monte Carlo samples the rest.
+The logarithm of the number of stars born in each bin wanders with log age, in steps that have
+Student's distribution, so that it can also jump. A star's likelihood is conditional on what it was
+selected by. The steps' size and smoothness are those with the most evidence, and Hamiltonian Monte
+Carlo samples the rest.
 """
 
 from itertools import product
@@ -14,7 +15,8 @@ from scipy.special import softmax
 
 from starclock.inference.census import UNIT, Cells, Census, codes_of, reference_prior
 
-_AMPLITUDES, _SCALE_DEX = (0.7, 1.4, 2.8), 0.6
+_AMPLITUDES, _SCALE_DEX = (0.4, 0.8, 1.6), 0.6
+_FREEDOM = 3
 _SLOPE = 0.5, 0.5
 """The mean and the standard deviation of the power of age that the number per dex goes with."""
 _CHAINS, _ROUNDS, _LEAPS = 24, 120, 25
@@ -66,7 +68,7 @@ class _Terms(NamedTuple):
 
 
 class _Fit(NamedTuple):
-    """The mode under one process, whose draws are `mean + root @ x` for a standard normal x."""
+    """The mode under one process, whose draws are `mean + root @ x` for x from `_prior`."""
 
     evidence: float
     mean: np.ndarray
@@ -79,13 +81,20 @@ class _Fit(NamedTuple):
         return np.asarray(self.mean + self.root @ self.x)
 
 
+def _prior(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The log density of rows of steps, and the precision of a Gaussian with the same gradient."""
+    value = -(_FREEDOM + 1) / 2 * np.log1p(x * x / _FREEDOM).sum(-1)
+    return value, (_FREEDOM + 1) / (_FREEDOM + x * x)
+
+
 def _fit(terms: _Terms, mean: np.ndarray, root: np.ndarray, start: np.ndarray) -> _Fit:
     def cost(x: np.ndarray) -> tuple[float, np.ndarray]:
         value, gradient = terms.slope(mean + root @ x)
-        return float(x @ x / 2 - value), x - gradient @ root
+        prior, precision = _prior(x)
+        return float(-prior - value), precision * x - gradient @ root
 
     def curvature(x: np.ndarray) -> np.ndarray:
-        return np.asarray(np.eye(len(x)) + root.T @ terms.curvature(mean + root @ x) @ root)
+        return np.asarray(np.diag(_prior(x)[1]) + root.T @ terms.curvature(mean + root @ x) @ root)
 
     x = np.linalg.solve(root, start - mean)
     found = minimize(cost, x, jac=True, hess=curvature, method="trust-exact", tol=0.02)
@@ -107,11 +116,12 @@ def _sample(terms: _Terms, fit: _Fit) -> np.ndarray:
     """(draws, bins) of `log_born`."""
     rng = np.random.default_rng(0)
     sizes, directions = np.linalg.eigh(fit.curvature)
-    whiten = directions / np.sqrt(np.maximum(sizes, 1))
+    whiten = directions / np.sqrt(np.maximum(sizes, 0.3))
 
     def slope(x: np.ndarray) -> tuple[Any, Any]:
         value, gradient = terms.slope(fit.mean + x @ fit.root.T)
-        return value - (x * x).sum(1) / 2, (gradient @ fit.root - x) @ whiten
+        prior, precision = _prior(x)
+        return value + prior, (gradient @ fit.root - precision * x) @ whiten
 
     x, step, draws = np.tile(fit.x, (_CHAINS, 1)), 0.1, []
     value, gradient = slope(x)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+lazy from threadpoolctl import threadpool_limits
 
 from starclock.catalogues import cells
 from starclock.catalogues.schema import assemble, schema_of
@@ -78,7 +79,8 @@ def load_census(paths: list[Path]) -> tuple[Census, dict[str, Any]]:
 
 def distribution_of(census: Census, ages: AgeRange) -> tuple[pa.Table, int]:
     """One row for each bin, and the number of stars that it is from."""
-    edges, fraction, younger, stars = infer(census, bin_edges(ages))
+    with threadpool_limits(1):  # its products are small, and waiting threads would take longer
+        edges, fraction, younger, stars = infer(census, bin_edges(ages))
     columns = [edges[:-1], edges[1:], *fraction, *np.minimum(younger, 1)]
     return assemble(DISTRIBUTION, dict(zip(DISTRIBUTION.names, columns, strict=True))), stars
 

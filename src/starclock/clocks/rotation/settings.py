@@ -37,7 +37,6 @@ class RotationNetwork(TrainSettings):
     dropout: float = changed(TrainSettings, "dropout", 0.0)
     learning_rate: float = changed(TrainSettings, "learning_rate", 5e-3)
     non_members: float = changed(TrainSettings, "non_members", 0.02)
-    age_error: float = changed(TrainSettings, "age_error", 0.1)
     group_teff_error: float = changed(TrainSettings, "group_teff_error", 50.0)
     max_group_stars: int | None = setting(
         10, "In each 400 K, a group weighs at most as much as this many stars.", ge=1
