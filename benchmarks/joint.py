@@ -1,10 +1,11 @@
 """The joint age on real stars and groups: python benchmarks/joint.py DATA MODELS
 
-Each group is held out of both the lithium and the rotation model, which are trained with the default
-settings and kept in the folder MODELS. They take the bundled models' systematic errors.
+Each group is held out of both the lithium and the rotation model, which are trained with the
+default settings and kept in the folder MODELS. They take the bundled models' systematic errors.
 """
 
 import argparse
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
@@ -98,7 +99,7 @@ def main() -> None:
     fold_of = pd.Series(np.arange(len(age_myr)) % FOLDS, age_myr.index)
     models = held_out_models(data, folder, fold_of)
 
-    def by_fold(estimate, stars: pd.DataFrame, **keys: str) -> list[pd.DataFrame]:
+    def by_fold(estimate: Callable, stars: pd.DataFrame, **keys: str) -> list[pd.DataFrame]:
         folds = stars.groupby(stars.key.map(fold_of))
         return [estimate(rows, clocks="all", **models[fold], **keys) for fold, rows in folds]
 

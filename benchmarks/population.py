@@ -2,8 +2,8 @@
 
     python benchmarks/population.py [--surveys 24] [--most 100000]
 
-Each survey has 1,000 to `--most` stars. Of these 1% to 50% are younger than 200 Myr, and each of the
-two parts has a smooth distribution and up to two bursts.
+Each survey has 1,000 to `--most` stars. Of these 1% to 50% are younger than 200 Myr, and each of
+the two parts has a smooth distribution and up to two bursts.
 """
 
 import argparse
@@ -51,9 +51,7 @@ def coverage(rng: np.random.Generator) -> None:
         }.items():
             inner = log_age.between(ages.log_age_p16, ages.log_age_p84)[rows].mean()
             outer = log_age.between(ages.log_age_p05, ages.log_age_p95)[rows].mean()
-            print(
-                f"prior {prior}, {name}: the 68% ranges hold {inner:.1%}, the 90% ranges {outer:.1%}"
-            )
+            print(f"prior {prior}, {name}: 68% ranges hold {inner:.1%}, 90% ranges {outer:.1%}")
 
 
 def main() -> None:
@@ -70,12 +68,13 @@ def main() -> None:
         true = np.histogram(log_age, [*found.log_age_lo, 10.1])[0] / size
         young, share = found.iloc[22], np.mean(log_age < YOUNG)
         is_right = abs(young.fraction_younger / share - 1) < 0.15
-        is_right |= young.fraction_younger_lo <= share <= young.fraction_younger_hi
+        low, high = young.fraction_younger_lo, young.fraction_younger_hi
+        is_right |= low <= share <= high
         holds = np.mean((found.fraction_lo <= true) & (true <= found.fraction_hi))
         rows.append([is_right, holds])
         print(f"{size:9,} stars: young {share:.4f}, found {young.fraction_younger:.4f}", end=" ")
         print(
-            f"({young.fraction_younger_lo:.4f} to {young.fraction_younger_hi:.4f}); bins {holds:.0%}",
+            f"({low:.4f} to {high:.4f}); bins {holds:.0%}",
             flush=True,
         )
     print(

@@ -57,7 +57,8 @@ class _Grid:
         blurred = self._likelihood.blurred(tables, found, case)
         summary, rough = summarise(product(found, tables.widths, prior), self._plain)
         if self._axis.systematic is not None:
-            bounded, _ = summarise(product(blurred, tables.widths, prior), self._axis)
+            has_branches = any(self._likelihood.parts[n].has_branches for n, _ in case.cases)
+            bounded, _ = summarise(product(blurred, tables.widths, prior), self._axis, has_branches)
             summary = summary._replace(ages_myr=bounded.ages_myr, kind=bounded.kind)
         own = {
             number: summarise(_alone(each.like, prior), self._plain)[0].quantiles
