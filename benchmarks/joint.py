@@ -70,12 +70,28 @@ def kepler(hosts: pd.DataFrame, data: Path) -> None:
     print(f"\n{len(found)} Kepler hosts, {stars.kmag.count()} with a parallax")
     print(f"two-sided: {(found.kind == 'peak').mean():.1%}", end="; ")
     print(f"clocks disagree: {found.clocks_disagree.mean():.1%}")
+    alone = {
+        clock: estimate_ages(stars, clocks=clock, prior="log-age", store_posteriors=True).posterior
+        for clock in CLOCKS
+    }
     for a, b in combinations(CLOCKS, 2):
-        widths = (found[f"{clock}_log_age_p84"] - found[f"{clock}_log_age_p16"] for clock in (a, b))
-        offset = found[f"{a}_log_age_p50"] - found[f"{b}_log_age_p50"]
-        narrow = offset[np.maximum(*widths) < 0.4]
-        print(f"{a} - {b}: {offset.median():+.2f} dex for {offset.count()} stars", end="; ")
-        print(f"{narrow.median():+.2f} for the {len(narrow)} with both ranges under 0.4 dex wide")
+        medians = (found[f"{a}_log_age_p50"] - found[f"{b}_log_age_p50"]).dropna()
+        shift = likeliest_shift(*(np.stack(alone[clock][medians.index]) for clock in (a, b)))
+        print(f"{a} - {b}, {len(medians)} stars: medians {medians.median():+.2f} dex", end="; ")
+        print(f"likeliest shift {shift:+.2f}")
+
+
+def likeliest_shift(first: np.ndarray, second: np.ndarray) -> float:
+    """The dex by which one clock reads older, from (stars, cells) of likelihood.
+
+    Unlike a difference of medians, it owes little to the prior, which is flat from 0 to 12.6 Gyr.
+    """
+    cells, shifts = np.arange(first.shape[1]), np.arange(-100, 101, 2)
+    prior = 10 ** (0.005 * cells)
+    second = second * prior / (second @ prior)[:, None]
+    moved = (first[:, np.clip(cells + shift, 0, cells[-1])] for shift in shifts)
+    fits = [np.log((each * second).sum(1) + 0.01 * first.mean(1)).sum() for each in moved]
+    return 0.005 * shifts[np.argmax(fits)]
 
 
 def main() -> None:
@@ -103,7 +119,7 @@ def main() -> None:
         folds = stars.groupby(stars.key.map(fold_of))
         return [estimate(rows, clocks="all", **models[fold], **keys) for fold, rows in folds]
 
-    for prior in ("age", "log-age"):
+    for prior in ("log-age", "age"):
         found = pd.concat(by_fold(estimate_ages, members, prior=prior))
         found = found.query("clocks_used == 'lithium+rotation'")
         print(f"\nMembers, with a prior flat in {prior}\n{scores(found, members.age_myr)}")

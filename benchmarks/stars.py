@@ -23,6 +23,9 @@ import pyarrow.parquet as pq
 from baseline import NumpyClock
 from timing import best_seconds, pin_to_one_core, simulated_stars, starclock
 
+from starclock.clocks.isochrone.clock import IsochroneClock
+from starclock.clocks.joint.simulation import draw_together
+from starclock.clocks.lithium.clock import LithiumClock
 from starclock.clocks.lithium.likelihood import LithiumLikelihood
 from starclock.clocks.lithium.model import analytic_model, load_model
 from starclock.clocks.lithium.simulation import draw_log_ages
@@ -69,6 +72,20 @@ def rotation_seconds(count: int, timer: Callable, *, kernel_only: bool) -> dict[
     return times
 
 
+def joint_seconds(count: int) -> dict[str, float]:
+    """Times per star with all the clocks: of a survey with gaps, and of its stars with none."""
+    rng = np.random.default_rng(0)
+    clocks = [IsochroneClock, RotationClock, LithiumClock]
+    drawn = draw_together(clocks, {"log_age": draw_log_ages("age", 3 * count, rng)}, rng)
+    is_whole = ~np.isnan(drawn["liew"] + drawn["prot"] + drawn["feh"])
+    return {
+        f"starclock ages, {name}": command_seconds(
+            {n: v[rows] for n, v in drawn.items()}, "--clocks", "all"
+        )
+        for name, rows in {"all clocks": slice(count), "all, no gaps": is_whole}.items()
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--eagles", type=Path, help="path of EAGLES v1's eagles.py")
@@ -110,6 +127,9 @@ def main() -> None:
             measured = {field: getattr(stars, field) for field in ("teff", "liew", "liew_err")}
             times[f"starclock ages, {name}"] = command_seconds(measured, "--model", name)
     times |= rotation_seconds(arguments.stars, timer, kernel_only=arguments.kernel_only)
+
+    if not arguments.kernel_only:
+        times |= joint_seconds(arguments.stars // 8)
 
     peers = [peer for peer in ("NumPy", "EAGLES v1") if peer in times]
     print(f"{jax.default_backend():32}{'µs a star':>12}", *(f"{'x ' + p:>12}" for p in peers))

@@ -1,4 +1,4 @@
-# Rebuilds the bundled `gyro`; see docs/rotation-model-card.md.
+# Rebuilds the bundled `gyro`; see docs/rotation.md.
 models:
   bundled-rotation:
     kind: rotation

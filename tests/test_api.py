@@ -67,7 +67,7 @@ def test_the_input_is_left_alone():
     ("options", "cause"),
     [
         ({"priors": "age"}, "unknown key 'priors'; did you mean 'prior'"),
-        ({"prior": "flat"}, "prior: should be 'age' or 'log-age'"),
+        ({"prior": "flat"}, "prior should be age, log-age, population or"),
         ({"columns": {"ew": "x"}}, "columns.ew is not a field"),
         ({"log_age_min": 9, "log_age_max": 8}, "log_age_max must be"),
         ({"model": "nope"}, "no model at nope"),

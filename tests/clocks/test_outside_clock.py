@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from jax.scipy.stats import norm
 
-from starclock import StarclockError, estimate_ages, estimate_group_ages
+from starclock import estimate_ages, estimate_group_ages
 from starclock.clocks.base import LikelihoodClock
 from starclock.clocks.registry import CLOCKS, register
 from starclock.inference.likelihood import Likelihood
@@ -41,8 +41,13 @@ def test_it_dates_stars():
     assert list(ages.status) == ["ok", "missing_glow"]
     found = ages.loc[0, ["log_age_p16", "log_age_p50", "log_age_p84"]]
     assert list(found) == pytest.approx([7.801, 8, 8.199], abs=0.002)
-    with pytest.raises(StarclockError, match="write the same table"):
-        estimate_ages(table, clocks=["glow", "lithium"])
+
+
+def test_it_joins_the_other_clocks():
+    table = pd.DataFrame({"glow": [8.0], "teff": 5357, "liew": 225, "teff_err": 50})
+    (star,) = estimate_ages(table, clocks="all").itertuples()
+    assert star.clocks_used == "lithium+glow"
+    assert star.lithium_log_age_p50 < star.log_age_p50 < star.glow_log_age_p50
 
 
 @pytest.mark.parametrize(("method", "interlopers"), [("product", []), ("mixture", [9.9, 9.8])])

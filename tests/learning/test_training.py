@@ -44,7 +44,7 @@ def flat(liew, error, settings, **others):
     stars = Stars.of(rng.uniform(4000, 6000, 4000), liew, error, others.pop("is_limit", False))
     known = KnownAges.of(stars, rng.uniform(7, 9, 4000))._replace(**others)
     settings = paper_with(**SMALL, dropout=0, anchor=0, epochs=60, **settings)
-    mean, scatter, _, _ = model_with(train(known, settings)[0], 0)(
+    mean, scatter, *_ = model_with(train(known, settings)[0], 0)(
         rng.uniform([4000, 7], [6000, 9], (200, 2))
     )
     return mean.mean(), scatter.mean()
@@ -59,7 +59,7 @@ def test_the_papers_settings_go_by_name():
 
 
 def test_training_recovers_the_simulated_model(trained):
-    mean, scatter, _, _ = model_with(trained, 0)(POINTS)
+    mean, scatter, *_ = model_with(trained, 0)(POINTS)
     true_mean, true_scatter = analytic.mean_and_scatter(*POINTS.T)
     assert np.median(np.abs(mean - true_mean) / true_scatter) < 0.25
     assert 0.85 < np.median(scatter / true_scatter) < 1.25

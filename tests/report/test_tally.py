@@ -15,7 +15,7 @@ def test_the_shards_tallies_add_up_to_the_rows(survey, tmp_path):
         table = pa.concat_tables(estimator.stars())
     shards = [tmp_path / f"{number}.parquet" for number in range(3)]
     for shard, rows in zip(shards, [table[:50], table[50:50], table[50:]], strict=True):
-        write_tallied(shard, [rows[:20], rows[20:]], {}, LithiumClock.diagram)
+        write_tallied(shard, [rows[:20], rows[20:]], {}, LithiumClock)
     tally, rows = StarTally.stored_in(shards), table.to_pandas()
     dated = rows[rows.status == "ok"]
 

@@ -106,10 +106,14 @@ def test_a_mistake_stops_the_run_before_training(run, survey, catalogue, cause):
 
 def test_no_config_plans_the_demo(run):
     assert run(None, "-n")[1] == {
-        "simulate_table": 2,
-        "train_network": 1,
-        "build_grid": 1,
-        "date_shard": 4,
+        "simulate_table": 1,
+        "tabulate_isochrones": 1,
+        "ingest_shard": 1,
+        "date_groups": 1,
+        "join_groups": 1,
+        "count_shard": 1,
+        "infer_distribution": 1,
+        "date_shard": 1,
         "gather_shards": 1,
         "write_report": 1,
     }

@@ -18,4 +18,5 @@ dependencies:
       - pyyaml==6.0.5
       - scikit-learn==1.10.0
       - scipy==1.18.1
+      - threadpoolctl==3.8.0
       - tqdm==4.70.2

@@ -97,7 +97,7 @@ def _fit(terms: _Terms, mean: np.ndarray, root: np.ndarray, start: np.ndarray) -
         return np.asarray(np.diag(_prior(x)[1]) + root.T @ terms.curvature(mean + root @ x) @ root)
 
     x = np.linalg.solve(root, start - mean)
-    found = minimize(cost, x, jac=True, hess=curvature, method="trust-exact", tol=0.02)
+    found = minimize(cost, x, jac=True, hess=curvature, method="trust-ncg", tol=0.02)
     evidence = -found.fun - np.linalg.slogdet(found.hess)[1] / 2
     return _Fit(evidence, mean, root, found.x, found.hess)
 

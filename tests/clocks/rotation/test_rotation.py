@@ -53,8 +53,7 @@ def test_quantiles_match_a_direct_calculation(teff_err, count):
     stars = stars.assign(teff_err=teff_err).query("0.1 < prot < 200")
     found = estimate_ages(stars, prior="log-age")[PERCENTILES].to_numpy()
     expected = [quantiles(posterior(np.log(direct(star)))) for star in stars.itertuples()]
-    # In a valley between two modes, a quantile moves far for a tiny change of probability.
-    assert np.quantile(np.abs(found - expected), 0.99) < 0.005
+    assert np.abs(found - expected).max() < 0.005
 
 
 @pytest.mark.parametrize("prior", ["age", "log-age"])
@@ -126,13 +125,16 @@ def test_a_colour_gives_the_calibrations_own_temperature(data):
     assert difference.abs().max() < 12
 
 
-def test_a_group_is_dated_among_non_members():
+def test_groups_are_dated_among_non_members():
     rng = np.random.default_rng(3)
-    log_age = np.append(np.full(60, 8.8), draw_log_ages("age", 40, rng))
-    stars = simulated(log_age).assign(group="a")
-    (group,) = estimate_group_ages(stars).itertuples()
-    assert group.log_age_p50_stat == pytest.approx(8.8, abs=0.03)
-    assert group.n_coeval == pytest.approx(60, abs=10)
+    truth, (group, place) = rng.uniform(8, 9.4, 200), np.divmod(np.arange(10_000), 50)
+    log_age = np.where(place < 30, truth[group], draw_log_ages("age", len(group), rng))
+    groups = estimate_group_ages(simulated(log_age).assign(group=group))
+    assert abs(np.median(groups.log_age_p50_stat - truth)) < 0.01
+    assert (
+        0.6 < np.mean((groups.log_age_p16_stat < truth) & (truth < groups.log_age_p84_stat)) < 0.8
+    )
+    assert groups.n_coeval.median() == pytest.approx(30, abs=4)
 
 
 def test_the_defaults_date_real_groups_that_they_did_not_see(data):

@@ -1,6 +1,6 @@
 """The clock that is made of others."""
 
-__lazy_modules__ = ["numpy", "starclock.clocks.joint.coupling", "starclock.inference"]
+__lazy_modules__ = ["numpy", "starclock.clocks.joint", "starclock.inference"]
 
 from functools import cache, cached_property
 from typing import Any, ClassVar

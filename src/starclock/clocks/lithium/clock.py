@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 from starclock.clocks.base import Diagram
 from starclock.clocks.lithium import likelihood, model, simulation
 from starclock.clocks.lithium import stars as lithium_stars
-from starclock.clocks.lithium import training as learning
 from starclock.clocks.lithium.intake import LithiumIntake
 from starclock.clocks.lithium.settings import (
     PAPER,
@@ -34,10 +33,6 @@ class LithiumClock(TabulatedClock):
     @classmethod
     def load(cls, name: str | Path) -> "model.LithiumModel":
         return model.load_model(name)
-
-    @classmethod
-    def learner(cls) -> Any:
-        return learning
 
     @classmethod
     def stars_of(cls, fields: Any, inputs: tuple[str, ...]) -> Any:

@@ -8,7 +8,6 @@ from typing import Any
 
 from starclock.clocks.base import Diagram
 from starclock.clocks.rotation import likelihood, model, simulation, stars
-from starclock.clocks.rotation import training as learning
 from starclock.clocks.rotation.intake import RotationIntake
 from starclock.clocks.rotation.settings import (
     PROT_RANGE,
@@ -38,10 +37,6 @@ class RotationClock(TabulatedClock):
     @classmethod
     def load(cls, name: str | Path) -> "model.RotationModel":
         return model.load_model(name)
-
-    @classmethod
-    def learner(cls) -> Any:
-        return learning
 
     @classmethod
     def stars_of(cls, fields: Any, inputs: tuple[str, ...]) -> Any:

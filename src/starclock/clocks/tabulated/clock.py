@@ -40,11 +40,6 @@ class TabulatedClock(LikelihoodClock):
 
     @classmethod
     @abstractmethod
-    def learner(cls) -> Any:
-        """The module with its `train` and `build_model`."""
-
-    @classmethod
-    @abstractmethod
     def stars_of(cls, fields: Any, inputs: tuple[str, ...]) -> Any:
         """Screened columns as its likelihood takes them, for a model with those extra `inputs`."""
 

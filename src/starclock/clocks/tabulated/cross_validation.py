@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from starclock.clocks.learners import LEARNERS
 from starclock.clocks.tabulated.clock import TabulatedClock
 from starclock.clocks.tabulated.stars import KnownAges
 from starclock.inference.groups import GroupPosteriors
@@ -21,8 +22,8 @@ def fit_without(
     clock: type[TabulatedClock], known: KnownAges, held_out: np.ndarray, settings: TrainSettings
 ) -> Any:
     """A model that has not seen the stars where `held_out` is true."""
-    ensemble, _ = clock.learner().train(known.take(~held_out), settings)
-    return clock.learner().build_model(ensemble, _DRAWS, settings.seed)
+    ensemble, _ = LEARNERS[clock.name].train(known.take(~held_out), settings)
+    return LEARNERS[clock.name].build_model(ensemble, _DRAWS, settings.seed)
 
 
 def date_groups(clock: TabulatedClock, known: KnownAges) -> pd.DataFrame:

@@ -53,7 +53,7 @@ class Tables(NamedTuple):
     variance: Array
     variance_step: Array
     extras: tuple[_ExtraTables, ...]
-    tail: tuple[Array, ...]
+    tail: tuple[tuple[Array, ...], ...]
 
     @classmethod
     def of(cls, model: GridModel, log_age: np.ndarray) -> Self:
@@ -61,7 +61,7 @@ class Tables(NamedTuple):
         kelvins = np.arange(model.teff[0], model.teff[-1] + 1)
         arrays = [kelvins[0], np.interp(kelvins, model.teff, np.arange(len(model.teff)))]
         for surface in model.at_ages(log_age):
-            arrays += [surface, np.diff(surface, axis=0, append=surface[-1:])]
+            arrays += _with_step(surface)
         extras = []
         for extra in model.extras:
             shift = model.resample(extra.shifts, log_age)
@@ -72,7 +72,9 @@ class Tables(NamedTuple):
             )
             factor = np.exp(2 * log_factor)
             extras.append(_ExtraTables(*map(to_device, (extra.knots, shift, factor))))
-        tail = tuple(to_device(model.resample(surface, log_age)) for surface in model.tail)
+        tail = tuple(
+            tuple(map(to_device, _with_step(model.resample(s, log_age)))) for s in model.tail
+        )
         return cls._make([*map(to_device, arrays), tuple(extras), tail])
 
     def locate(self, teff: Array) -> tuple[Array, Array]:
@@ -83,6 +85,10 @@ class Tables(NamedTuple):
         position = below + (kelvin - whole) * (above - below)
         row = position.astype(jnp.int32)
         return row, position - row
+
+
+def _with_step(surface: np.ndarray) -> list[np.ndarray]:
+    return [surface, np.diff(surface, axis=0, append=surface[-1:])]
 
 
 class Rows(NamedTuple):
@@ -123,7 +129,7 @@ def _misfit(tables: Tables, stars: Any, row: Array, share: Array, case: Case) ->
         variance *= pick(extra.variance_factor, index)
     value, error, is_limit = (each[:, None, None] for each in (*stars.measured, stars.is_limit))
     is_limit = is_limit if case.is_limit is None else case.is_limit
-    tail = tuple(pick(surface, nearest) for surface in tables.tail)
+    tail = tuple(pick(at, row) + share[..., None] * pick(step, row) for at, step in tables.tail)
     return Misfit(value - mean, variance + error**2, is_limit, tail)
 
 

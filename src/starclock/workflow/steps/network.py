@@ -10,6 +10,7 @@ import jax
 import numpy as np
 import pandas as pd
 
+from starclock.clocks.learners import LEARNERS
 from starclock.clocks.registry import CLOCKS
 from starclock.clocks.tabulated import cross_validation
 from starclock.clocks.tabulated.settings import GridSettings
@@ -121,7 +122,9 @@ def train(
     log.info("training on the %s", jax.default_backend())
     checkpoints = network.parent / ".checkpoints"
     own = checkpoints / digest([fingerprint(__name__), data, settings, stars.tables])
-    ensemble, epochs = clock.learner().train(stars.known, settings, progress=True, checkpoints=own)
+    ensemble, epochs = LEARNERS[clock.name].train(
+        stars.known, settings, progress=True, checkpoints=own
+    )
     losses = pd.DataFrame(epochs)
     last = losses.groupby("network").last()
     log.info("stopped after %s epochs", ", ".join(map(str, last.epoch)))
@@ -148,7 +151,7 @@ def grid(
     clock: Any = CLOCKS[kind]
     ensemble, provenance = load_networks(network, kind)
     seed = provenance["training"]["seed"]
-    built = clock.learner().build_model(ensemble, settings.draws, seed, progress=True)
+    built = LEARNERS[clock.name].build_model(ensemble, settings.draws, seed, progress=True)
     provenance |= {"draws": settings.draws, "credit": credit}
     if groups:
         held_out = read_frames(groups)
