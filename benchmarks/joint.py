@@ -70,6 +70,10 @@ def kepler(hosts: pd.DataFrame, data: Path) -> None:
     print(f"\n{len(found)} Kepler hosts, {stars.kmag.count()} with a parallax")
     print(f"two-sided: {(found.kind == 'peak').mean():.1%}", end="; ")
     print(f"clocks disagree: {found.clocks_disagree.mean():.1%}")
+    others = estimate_ages(stars, clocks="rotation,isochrone")
+    print(
+        f"lithium moves the medians by {(found.log_age_p50 - others.log_age_p50).median():+.2f} dex"
+    )
     alone = {
         clock: estimate_ages(stars, clocks=clock, prior="log-age", store_posteriors=True).posterior
         for clock in CLOCKS

@@ -1,9 +1,10 @@
 # Run with `starclock run --cores 4` in this folder. Paths are relative to it.
-# Only `path` is needed if the columns are called teff, liew and liew_err, in any letter case.
+# Columns called teff, liew, prot, feh, logg, kmag, parallax and so on need no mapping.
 
 catalogues:
   my_survey: # ages go to results/my_survey/ages/
     path: data/survey.fits # a file, a folder of Parquet, a glob such as data/*.fits, or a list
+    clocks: all            # or some of [lithium, rotation, isochrone, mass]
     # preset: ges          # a known survey's columns, null markers and quirks
     # columns:             # field: your column; overrides the preset
     #   id: SOURCE_ID
@@ -11,10 +12,11 @@ catalogues:
     #   liew: EW_LI        # Li 6708 equivalent width, deblended
     #   liew_err: E_EW_LI
     #   liew_is_limit: LIM_EW_LI
-    #   logg: LOGG         # so that giants and subgiants get no age
+    #   prot: PERIOD       # days
+    #   logg: LOGG         # so that giants and subgiants are not taken for dwarfs
     # liew_unit: mA        # mA, A or pm
     # model: ann           # ann, analytic, a path, or a name under `models`
-    # prior: age           # age for field stars, log-age for young candidates
+    # prior: age           # age, log-age, population (the catalogue's own), or a table
     # group_by: CLUSTER    # also date the groups that this column names
 
 # models:                  # train your own network

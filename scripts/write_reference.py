@@ -11,7 +11,8 @@ from starclock.catalogues import schema
 from starclock.catalogues.parquet import describe
 from starclock.catalogues.settings import Join, Preset
 from starclock.catalogues.statuses import ROW_STATUSES
-from starclock.clocks.columns import GROUP_STATUSES
+from starclock.clocks.columns import GROUP_STATUSES, own_results
+from starclock.clocks.joint.intake import GIANTS_ONLY
 from starclock.clocks.registry import CLOCKS
 from starclock.config import (
     CatalogueFiles,
@@ -23,6 +24,7 @@ from starclock.config import (
     TopLevel,
 )
 from starclock.pipeline.groups import GROUPS
+from starclock.pipeline.population import DISTRIBUTION
 from starclock.support.declarations import Status
 
 ROOT = Path(__file__).parents[1]
@@ -95,6 +97,9 @@ def pages() -> dict[Path, str]:
             + statuses(f"Statuses of the {c.name} clock", c.intake().statuses)
             for c in clocks
         )
+        + columns("Several clocks, for each of them", schema.schema_of(own_results("<clock>")))
+        + statuses("Statuses beside other clocks", GIANTS_ONLY)
+        + columns("The age distribution", DISTRIBUTION)
         + statuses("Statuses of any row", ROW_STATUSES)
         + columns("Groups", GROUPS)
         + statuses("Statuses of a group", GROUP_STATUSES),

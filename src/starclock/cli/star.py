@@ -54,7 +54,8 @@ def main(arguments: Namespace) -> None:
     if not (clocks := [c.name for c in clocks_for("ages") if c.intake().can_date(given)]):
         needs = (clock.intake().needs for clock in clocks_for("ages"))
         choices = (" and ".join(f"--{name}" for name in needed) for needed in needs)
-        raise StarclockError(f"give {', or '.join(choices).replace('_', '-')}")
+        more = "with --logg, --mass, or --kmag and --parallax"
+        raise StarclockError(f"give {', or '.join(choices).replace('_', '-')} {more}")
     options = options_of(arguments, clocks=clocks)
     clock = options.clock("ages")
     inputs = clock.taken.inputs.names

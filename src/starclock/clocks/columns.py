@@ -97,11 +97,9 @@ GROUP_STATUSES = {
 
 def own_results(clock: str) -> tuple[Column, ...]:
     """Those of one clock among several."""
-    about = f"Percentile {{}} of log10(age/yr), by the {clock} clock alone."
+    about = "Percentile {} of log10(age/yr), by that clock alone."
     return (
-        Column(
-            f"{clock}_status", "label", f"Its status by the {clock} clock.", ucd="meta.code.qual"
-        ),
+        Column(f"{clock}_status", "label", "Its status by that clock.", ucd="meta.code.qual"),
         *(
             Column(f"{clock}_log_age_p{p}", "float", about.format(p), ucd="time.age")
             for p in MIDDLE

@@ -172,7 +172,7 @@ def model_figure(model: Any, diagram: Diagram, ages_myr: tuple = ISOCHRONES_MYR)
     teff, log_age = _sequence(model, ages_myr[0]).teff, model.log_age[::4]
     scatter = model.predict(teff, log_age[:, None])[1]
     mesh = right.pcolormesh(teff, 10 ** (log_age - 6), scatter, vmin=0, rasterized=True)
-    figure.colorbar(mesh, label=f"Scatter in {diagram.label}")
+    figure.colorbar(mesh, label=diagram.scatter_label or f"Scatter in {diagram.label}")
     age_axis(right, "y")
     right.set(xlabel=TEFF_LABEL, ylabel="Age (Myr)", xlim=diagram.teff_range[::-1])
     return figure
