@@ -4,14 +4,17 @@ import subprocess
 import sys
 from pathlib import Path
 
+import jax
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from starclock.clocks.lithium.model import analytic_model
 from starclock.clocks.lithium.simulation import draw_log_ages, draw_stars
+from starclock.support.startup import prepare_process
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -19,10 +22,15 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
-    """Commands keep compiled code here, and not in the user's home."""
+    """Tests and commands share compiled code here, and not in the user's home."""
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
     os.environ["XDG_CACHE_HOME"] = str(shared / "cache")
+    os.environ["OMP_NUM_THREADS"] = "1"  # each worker has one core
+    threadpool_limits(1)
+    prepare_process()
+    jax.config.update("jax_compilation_cache_dir", os.environ["JAX_COMPILATION_CACHE_DIR"])
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
     # Warnings are errors in commands and jobs too, but for one that Snakemake causes at its exit.
     os.environ["PYTHONWARNINGS"] = "error,ignore:Implicitly cleaning up:ResourceWarning"
 

@@ -23,7 +23,8 @@ from starclock.inference.settings import KINDS, LOG_AGE_RANGE
 
 _EXAMPLES, _GROUPS_SHOWN = 3, 40
 _KEY, _TRUTH = "starclock_tally", "true_age_myr"
-NARROW_DEX = 0.6
+NARROW_DEX, _OLDEST_BOUND = 0.6, 9.95
+"""A range that ends later is a lower limit, which only the end of all ages makes narrow."""
 
 
 def _bins(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
@@ -127,7 +128,8 @@ class StarTally:
         for pair, counts in self.pairs.items():
             names = [[f"{n}_log_age_p{p}" for n in pair.split("+")] for p in MIDDLE]
             low, median, high = np.array([[to_floats(table[n]) for n in two] for two in names])
-            _count(counts, *_bins(median[:, (high - low < NARROW_DEX).all(0)], self.age_edges))
+            is_shown = ((high - low < NARROW_DEX) & (high < _OLDEST_BOUND)).all(0)
+            _count(counts, *_bins(median[:, is_shown], self.age_edges))
 
 
 def choices(diagram: Diagram | None) -> tuple[Diagram, ...]:

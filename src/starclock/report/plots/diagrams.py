@@ -138,7 +138,9 @@ def isochrone_figure(
 
     scale = ScalarMappable(Normalize(0, 1), colormaps["viridis_r"].with_extremes(bad="0.7"))
     names = ["teff", diagram.field, f"{diagram.field}_err", "p_coeval"]
-    is_limit = stars.get(f"{diagram.field}_is_limit", np.zeros(len(stars), bool))
+    no, flags = np.zeros(len(stars), bool), ("is_limit", "is_lower_limit")
+    is_upper, is_lower = (np.asarray(stars.get(f"{diagram.field}_{flag}", no)) for flag in flags)
+    is_limit = is_upper | is_lower
     stars = stars.reindex(columns=names)
     x, y, error, chance = stars.loc[~is_limit, names].to_numpy(float).T
     axes.errorbar(x, y, error, fmt="none", ecolor=GREY, elinewidth=0.5)
@@ -149,7 +151,15 @@ def isochrone_figure(
     if is_limit.any():
         x, y, _, chance = stars.loc[is_limit, names].to_numpy(float).T
         arrow: Any = {"scale_units": "inches", "scale": 7, "width": 0.003, "headwidth": 5}
-        axes.quiver(x, y, 0, -1, color=scale.to_rgba(chance), zorder=3, **arrow)
+        axes.quiver(
+            x,
+            y,
+            0,
+            np.where(is_lower[is_limit], 1, -1),
+            color=scale.to_rgba(chance),
+            zorder=3,
+            **arrow,
+        )
         axes.scatter(x, y, 25, color=scale.to_rgba(chance), marker="_", lw=1, zorder=3)
     if row["kind"]:
         figure.colorbar(scale, ax=axes, label="Probability of sharing the group's age")

@@ -82,7 +82,7 @@ class ResultPlots:
                 own = members[members[f"{part.name}_status"].isin(_SHOWN)] if end else members
                 if len(own) or not end:
                     figure = isochrone_figure(name, row, own, part.model, diagram)
-                    save(figure, folder / f"{start}_isochrone{end}.{suffix}")
+                    save(figure, folder / f"{start}{end or '_isochrone'}.{suffix}")
         if self._groups is None and len(self._stars):
             for name, figure in zip(self._stars.id, star_figures(clock, self._stars), strict=True):
                 save(figure, folder / f"{stem('star', name)}_posterior.{suffix}")
