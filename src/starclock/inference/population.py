@@ -17,6 +17,8 @@ from starclock.inference.census import UNIT, Cells, Census, codes_of, reference_
 
 _AMPLITUDES, _SCALE_DEX = (0.4, 0.8, 1.6), 0.6
 _FREEDOM = 3
+_MOST_STARS = 200_000
+"""A catalogue weighs at most this many. Beyond it the fit would follow the models' small faults."""
 _SLOPE = 0.5, 0.5
 """The mean and the standard deviation of the power of age that the number per dex goes with."""
 _CHAINS, _ROUNDS, _LEAPS = 24, 120, 25
@@ -148,6 +150,8 @@ def infer(census: Census, edges: np.ndarray) -> AgeDistribution:
     """With no stars, the ranges are the prior's."""
     reference = reference_prior(edges)
     terms, stars = _Terms.of(census, reference), round(census.stars.sums.sum() / UNIT)
+    weight = 1 / (1 + stars / _MOST_STARS)
+    terms = terms._replace(counts=weight * terms.counts)
     processes = _processes((edges[1:] + edges[:-1]) / 2)
     start = _fit(terms, *processes[-2], np.log(reference)).log_born
     coarse = terms.coarser(softmax(start))
@@ -158,10 +162,11 @@ def infer(census: Census, edges: np.ndarray) -> AgeDistribution:
     like, counts = (column[terms.counts < 0] for column in terms)
     shares = born * ((-counts / (born @ like.T)) @ like) if stars else born
     shares /= shares.sum(1, keepdims=True)
-    return AgeDistribution(edges, _ranges(shares, stars), _ranges(shares.cumsum(1), stars), stars)
+    fraction, younger = (_ranges(each, weight * stars) for each in (shares, shares.cumsum(1)))
+    return AgeDistribution(edges, fraction, younger, stars)
 
 
-def _ranges(draws: np.ndarray, stars: int) -> np.ndarray:
+def _ranges(draws: np.ndarray, stars: float) -> np.ndarray:
     mean, (low, high) = draws.mean(0), np.quantile(draws, [0.16, 0.84], axis=0)
     low[low * stars < 0.5] = 0  # which is no star
     return np.array([mean, np.minimum(low, mean), np.maximum(high, mean)])
