@@ -94,6 +94,15 @@ def test_a_locked_binary_comes_out_old_and_flagged():
     assert ages.rotation_log_age_p50.max() < 8.9
 
 
+def test_so_does_one_whose_gravity_keeps_rotation_from_dating_it():
+    stars = pd.DataFrame(
+        {"teff": 5600, "logg": 3.8, "logg_err": 0.05, "feh": 0, "liew": 0, "prot": [2, 30]}
+    )
+    ages = estimate_ages(stars, clocks="all")
+    assert list(ages.clocks_used) == ["isochrone"] * 2
+    assert list(ages.clocks_disagree) == [True, False]
+
+
 def test_giants_take_the_mass_clocks_age():
     stars = pd.DataFrame({"teff": [4750, 5800], "logg": [2.45, 4.1], "feh": 0.0, "alpha_m": 0.03})
     ages = estimate_ages(stars)

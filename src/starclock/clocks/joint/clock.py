@@ -118,7 +118,8 @@ class JointClock(LikelihoodClock):
         costly = [n for n, part in enumerate(self.multiplied.values()) if part.is_costly]
         ages = self._posteriors.date(together, several, costly)
         found: dict[str, Any] = age_results(*ages.summary)
-        found["clocks_disagree"] = ages.tension > joint_stars.MAX_TENSION
+        tension = np.maximum(ages.tension, self._refused_tension(stars, measured, has))
+        found["clocks_disagree"] = tension > joint_stars.MAX_TENSION
         found["outside_calibration"], used = np.zeros(stars.count, bool), dict(has)
         for number, (name, part) in enumerate(self.multiplied.items()):
             view, alone = self.taken.view(stars, name), has[name] & ~several
@@ -139,6 +140,16 @@ class JointClock(LikelihoodClock):
         for name, own in faults.items():
             found[f"{name}_status"] = own | {"repeat": stars[f"{name}_status"] & ~usable}
         return found, first_faults(faults, without(usable, has))
+
+    def _refused_tension(self, stars: Values, measured: dict, has: Arrays) -> Any:
+        """A subgiant's period gives it no age, but may still show that it is a binary."""
+        if "rotation" not in has:
+            return 0
+        wider = {name: stars[f"{name}_status"] for name in self.multiplied}
+        is_refused = wider["rotation"] & ~has["rotation"] & np.any(list(has.values()), axis=0)
+        if not is_refused.any():
+            return 0
+        return self._posteriors.date(self.together(stars, measured, wider), is_refused).tension
 
     def _giants(
         self, part: Clock, stars: Values, usable: "np.ndarray"
