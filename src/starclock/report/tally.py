@@ -23,7 +23,7 @@ from starclock.inference.settings import KINDS, LOG_AGE_RANGE
 
 _EXAMPLES, _GROUPS_SHOWN = 3, 40
 _KEY, _TRUTH = "starclock_tally", "true_age_myr"
-NARROW_DEX, _OLDEST_BOUND = 0.6, 9.95
+NARROW_DEX, _OLDEST_BOUND = 1, 9.95
 """A range that ends later is a lower limit, which only the end of all ages makes narrow."""
 
 
