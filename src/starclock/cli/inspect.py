@@ -14,9 +14,10 @@ from starclock.config import Options
 from starclock.errors import StarclockError
 lazy from starclock.catalogues.filters import Test
 lazy from starclock.catalogues.mapping import Request
+lazy from starclock.catalogues.opened import Opened
 lazy from starclock.catalogues.presets import bundled_presets
 lazy from starclock.catalogues.reader import Reader
-lazy from starclock.catalogues.sources import open_source, reading
+lazy from starclock.catalogues.sources import reading
 lazy from starclock.catalogues.sources.base import Span, find_column
 lazy from starclock.catalogues.statuses import counting, describe_counts
 lazy from starclock.pipeline.choice import survey
@@ -34,11 +35,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> None:
     """Print the file's tables and columns, the mapping, and a config."""
     path, keys = arguments.input, keys_of(arguments, kinds_for())
+    source = Opened(path, *_requests(keys)).source
     with reading(str(path)):
-        request, *others = _requests(keys)
-        hdu, encoding = request.settings.hdu, request.settings.encoding
-        marks = request.marks.union(*(each.marks for each in others))
-        source = open_source(path, marks, hdu, request.preset.hdu, encoding)
         print(path, *(f"  {line}" for line in source.describe()), sep="\n")
     width = max(map(len, source.units), default=0)
     print("\nColumns", *(f"  {n:{width}}  {u}".rstrip() for n, u in source.units.items()), sep="\n")

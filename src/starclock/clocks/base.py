@@ -171,24 +171,33 @@ class LikelihoodClock(Clock):
         """Date single stars under a table, as `ages` may ask."""
         self.posteriors = StarPosteriors(self.posteriors.likelihood, self.ages, prior)
 
-    def refusals(self, stars: Values, usable: "np.ndarray") -> tuple[Any, Arrays]:
-        """Their `measurements`, and by status the `usable` stars that get no age after all."""
-        measured = self.measurements(stars)
-        faults = {status: usable & each for status, each in outside(self.ranges(stars)).items()}
+    def refusals(self, stars: Values, usable: "np.ndarray") -> "Screened":
+        """Which of the `usable` stars get no age after all."""
+        measured, ranges = self.measurements(stars), self.ranges(stars)
+        faults = {status: usable & each for status, each in outside(ranges).items()}
         faults["inconsistent"] = self.posteriors.inconsistent(measured, without(usable, faults))
-        return measured, faults
+        return Screened(measured, faults, without(usable, faults), is_flagged(ranges, stars.count))
 
-    def ages_of(self, stars: Values, measured: Any, dated: "np.ndarray") -> Arrays:
-        """The arrays of `results`, for the stars that are `dated`."""
+    def ages_of(self, measured: Any, dated: "np.ndarray") -> Arrays:
+        """The arrays of `results` that come from the posteriors of the `dated` stars."""
         found = age_results(*self.posteriors.summaries(measured, dated))
-        found["outside_calibration"] = is_flagged(self.ranges(stars), stars.count)
         if self.ages.store_posteriors:
             found["posterior"] = self.posteriors.densities(measured, dated)
         return found
 
     def date(self, stars: Values, usable: "np.ndarray") -> tuple[Arrays, Arrays]:
-        measured, faults = self.refusals(stars, usable)
-        return self.ages_of(stars, measured, without(usable, faults)), faults
+        measured, faults, dated, flagged = self.refusals(stars, usable)
+        return self.ages_of(measured, dated) | {"outside_calibration": flagged}, faults
+
+
+class Screened(NamedTuple):
+    """Stars as a likelihood clock finds them before it dates any."""
+
+    measured: Any
+    faults: Arrays
+    dated: "np.ndarray"
+    """Usable, and with none of the `faults`."""
+    outside_calibration: "np.ndarray"
 
 
 def without(usable: "np.ndarray", faults: Arrays) -> "np.ndarray":

@@ -10,8 +10,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from starclock.inference.age_grid import Axis, Distribution, nodes, padded, prior_at_nodes
-from starclock.inference.batches import compiled, map_batches, single_precision, take, to_device
+from starclock.inference.age_grid import Distribution
+from starclock.inference.batches import compiled, map_batches, single_precision, take
 from starclock.inference.joint import (
     JointCase,
     JointLikelihood,
@@ -21,6 +21,7 @@ from starclock.inference.joint import (
     product,
 )
 from starclock.inference.settings import StarSettings
+from starclock.inference.stars import Grid
 from starclock.inference.summary import Summary, summarise
 
 MAX_TENSION = 3.0
@@ -39,29 +40,22 @@ class JointAges(NamedTuple):
     """The sigmas by which the clocks miss the age that suits them all best."""
 
 
-class _Grid:
-    def __init__(
-        self, likelihood: JointLikelihood, settings: StarSettings, prior: Any, cells: int
-    ) -> None:
-        log_age = nodes(settings, cells, likelihood.plateau_log_age)
-        self._likelihood, self._tables = likelihood, likelihood.tabulate(padded(log_age))
-        self._prior = to_device(padded(prior_at_nodes(prior, log_age)))
-        self._axis = Axis.of(settings, log_age, prior)
-        self._plain = self._axis._replace(systematic=None)
+class _JointGrid(Grid):
+    _likelihood: JointLikelihood
 
     def date(
         self, case: JointCase, alone: Collection[int], stars: JointStars
     ) -> tuple[JointAges, Array]:
-        tables, prior = self._tables, self._prior
+        tables, prior, plain = self._tables, self._prior, self.axis._replace(systematic=None)
         found = self._likelihood.readings(tables, stars, case)
         blurred = self._likelihood.blurred(tables, found, case)
-        summary, rough = summarise(product(found, tables.widths, prior), self._plain)
-        if self._axis.systematic is not None:
+        summary, rough = summarise(product(found, tables.widths, prior), plain)
+        if self.axis.systematic is not None:
             has_branches = any(self._likelihood.parts[n].has_branches for n, _ in case.cases)
-            bounded, _ = summarise(product(blurred, tables.widths, prior), self._axis, has_branches)
+            bounded, _ = summarise(product(blurred, tables.widths, prior), self.axis, has_branches)
             summary = summary._replace(ages_myr=bounded.ages_myr, kind=bounded.kind)
         own = {
-            number: summarise(_alone(each.like, prior), self._plain)[0].quantiles
+            number: summarise(_alone(each.like, prior), plain)[0].quantiles
             for (number, _), each in zip(case.cases, found, strict=True)
             if number in alone
         }
@@ -87,7 +81,7 @@ class JointPosteriors:
         self, likelihood: JointLikelihood, settings: StarSettings, prior: Distribution | None = None
     ) -> None:
         self._likelihood, chosen = likelihood, prior or settings.prior
-        self._grids = {n: _Grid(likelihood, settings, chosen, c) for c, n in _CELLS_AND_BATCH}
+        self._grids = {n: _JointGrid(likelihood, settings, chosen, c) for c, n in _CELLS_AND_BATCH}
 
     @single_precision
     def date(self, stars: JointStars, where: np.ndarray, alone: Collection[int] = ()) -> JointAges:

@@ -44,7 +44,7 @@ class StarAges(NamedTuple):
     inconsistent: np.ndarray
 
 
-class _Grid:
+class Grid:
     """A likelihood and the prior on some cells of age. Posteriors are (stars, nodes)."""
 
     def __init__(
@@ -82,7 +82,7 @@ class StarPosteriors:
     ) -> None:
         self.likelihood, self.settings = likelihood, settings
         self.prior = prior or settings.prior
-        self._grid = partial(_Grid, likelihood, settings, self.prior)
+        self._grid = partial(Grid, likelihood, settings, self.prior)
         self._coarse = self._grid(cells := likelihood.coarse_cells)
         self._batch = _COARSE_BATCH // cells // batches.LANES * batches.LANES
         self._fine = self._grid(_FINE_CELLS)

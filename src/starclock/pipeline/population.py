@@ -13,7 +13,7 @@ from starclock.catalogues.schema import assemble, schema_of
 from starclock.catalogues.sources import open_source, reading
 from starclock.catalogues.sources.base import Span, find_column
 from starclock.catalogues.statuses import is_ok
-from starclock.clocks.base import LikelihoodClock, without
+from starclock.clocks.base import LikelihoodClock
 from starclock.errors import StarclockError
 from starclock.inference.age_grid import Distribution
 from starclock.inference.census import Cells, Census, CensusTaker, bin_edges
@@ -47,8 +47,8 @@ def take_census(batches: Iterable[pa.Table], clock: LikelihoodClock) -> Census:
     taker = CensusTaker(clock.posteriors.likelihood, clock.ages)
 
     def count(table: pa.Table) -> Census:
-        measured, faults = clock.refusals(values_of(table, clock.taken.names), is_ok(table))
-        return taker.count(measured, without(is_ok(table), faults))
+        found = clock.refusals(values_of(table, clock.taken.names), is_ok(table))
+        return taker.count(found.measured, found.dated)
 
     return Census.merged(map(count, batches))
 

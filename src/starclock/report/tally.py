@@ -176,7 +176,6 @@ class GroupTally:
         self.statuses: Counter[str] = Counter()
         self.kinds: Counter[str] = Counter()
         columns, kept = ["group", "status", *(column.name for column in GROUP_RESULTS[:-1])], []
-        columns = [name for name in columns if name in pq.read_schema(path).names]
         for table in counting(read_parquet(path, columns), self.statuses):
             self.kinds.update(table["kind"].drop_null().to_pylist())
             kept += table.sort_by([("n_stars", "descending")])[:_GROUPS_SHOWN].to_pylist()

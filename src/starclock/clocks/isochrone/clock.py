@@ -95,8 +95,8 @@ class IsochroneClock(LikelihoodClock):
         """It draws its own `teff`, by the IMF, and takes a group's `feh` and `parallax`."""
         return simulation.draw_stars(model.bundled_model().grid, truth, rng)
 
-    def ages_of(self, stars: Values, measured: Any, dated: "np.ndarray") -> Arrays:
-        found = super().ages_of(stars, measured, dated)
+    def ages_of(self, measured: Any, dated: "np.ndarray") -> Arrays:
+        found = super().ages_of(measured, dated)
         if self.settings.isochrone_details:
             found |= details.details(self.posteriors, measured, dated)
         return found

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from starclock.clocks.base import Clock, LikelihoodClock, without
+from starclock.clocks.base import Clock, LikelihoodClock, Screened, without
 from starclock.clocks.columns import (
     AGES,
     MIDDLE,
@@ -85,21 +85,19 @@ class JointClock(LikelihoodClock):
         }
         return self.together(stars, own, {name: stars[f"{name}_status"] for name in own})
 
-    def refusals(self, stars: Values, usable: "np.ndarray") -> tuple[Any, Arrays]:
-        measured, has, _ = self._screen(stars, usable)
-        together = self.together(stars, measured, has)
-        return together, {"no_likelihood": ~together.has.any(1)}
+    def refusals(self, stars: Values, usable: "np.ndarray") -> Screened:
+        return self._screen(stars, usable)[0]
 
-    def _screen(
-        self, stars: Values, usable: "np.ndarray"
-    ) -> tuple[dict, Arrays, dict[str, Arrays]]:
-        """By clock: its measurements, the stars that it dates, and its `refusals`."""
-        measured, has, faults = {}, {}, {}
-        for name, part in self.multiplied.items():
-            own = usable & stars[f"{name}_status"]
-            measured[name], faults[name] = part.refusals(self.taken.view(stars, name), own)
-            has[name] = without(own, faults[name])
-        return measured, has, faults
+    def _screen(self, stars: Values, usable: "np.ndarray") -> tuple[Screened, dict[str, Screened]]:
+        """For all of `multiplied` together, and for each."""
+        each = {
+            name: part.refusals(self.taken.view(stars, name), usable & stars[f"{name}_status"])
+            for name, part in self.multiplied.items()
+        }
+        measured = {name: own.measured for name, own in each.items()}
+        together = self.together(stars, measured, {name: own.dated for name, own in each.items()})
+        flagged = np.any([own.outside_calibration & own.dated for own in each.values()], axis=0)
+        return Screened(together, {}, together.has.any(1), flagged), each
 
     def use_prior(self, prior: Any) -> None:
         super().use_prior(prior)
@@ -112,26 +110,27 @@ class JointClock(LikelihoodClock):
         return joint_stars.JointPosteriors(self.likelihood(), self.ages)
 
     def date(self, stars: Values, usable: "np.ndarray") -> tuple[Arrays, Arrays]:
-        measured, has, faults = self._screen(stars, usable)
-        together = self.together(stars, measured, has)
+        (together, _, has_any, flagged), each = self._screen(stars, usable)
+        measured = {name: own.measured for name, own in each.items()}
+        faults = {name: own.faults for name, own in each.items()}
+        has = {name: own.dated for name, own in each.items()}
         several = together.has.sum(1) > 1
         costly = [n for n, part in enumerate(self.multiplied.values()) if part.is_costly]
         ages = self._posteriors.date(together, several, costly)
         found: dict[str, Any] = age_results(*ages.summary)
         tension = np.maximum(ages.tension, self._refused_tension(stars, measured, has))
         found["clocks_disagree"] = tension > joint_stars.MAX_TENSION
-        found["outside_calibration"], used = np.zeros(stars.count, bool), dict(has)
+        found["outside_calibration"], used = flagged, dict(has)
         for number, (name, part) in enumerate(self.multiplied.items()):
-            view, alone = self.taken.view(stars, name), has[name] & ~several
-            own = part.ages_of(view, measured[name], alone if part.is_costly else has[name])
+            alone = has[name] & ~several
+            own = part.ages_of(measured[name], alone if part.is_costly else has[name])
             if part.is_costly:
                 _copy(percentiles("log_age", ages.own[number]), own, several)
-            found["outside_calibration"] |= own.pop("outside_calibration") & has[name]
             _copy(own, found, alone)
             found |= _own(name, own, has[name]) | {n: own[n] for n in own.keys() - found.keys()}
         for name, other in ((p.name, p) for p in self.parts if p.name not in self.multiplied):
             own, has[name], faults[name] = self._giants(other, stars, usable)
-            _overrule(found, own, has[name], together.has.any(1))
+            _overrule(found, own, has[name], has_any)
             used = {n: where & ~has[name] for n, where in used.items()} | {name: has[name]}
             found |= _own(name, own, has[name])
         if self.ages.store_posteriors:

@@ -1,6 +1,5 @@
 """What several clocks take from a table together."""
 
-from collections.abc import Collection
 from typing import ClassVar
 
 from starclock.support.declarations import Column, Status, flag
@@ -40,9 +39,6 @@ class JointIntake(Intake):
         return {
             n: s for part in reversed(self.parts.values()) for n, s in part.statuses.items()
         } | GIANTS_ONLY
-
-    def can_date(self, names: Collection[str]) -> bool:
-        return any(part.can_date(names) for part in self.parts.values())
 
     def view(self, stars: Values, clock: str) -> Values:
         """The stars as that clock has screened them."""
