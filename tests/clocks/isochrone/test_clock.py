@@ -77,6 +77,15 @@ def test_a_binary_gets_no_confident_youth():
     assert found.p_young[1] + found.p_old[1] == pytest.approx(1)
 
 
+def test_details_follow_a_table_as_the_prior(tmp_path):
+    edges = np.linspace(6, 10.1, 42)
+    rows = {"log_age_lo": edges[:-1], "log_age_hi": edges[1:], "fraction": np.diff(10**edges)}
+    pd.DataFrame(rows).to_csv(path := tmp_path / "flat-in-age.csv")
+    subgiant, names = {"teff": 4900, "kmag": 12.3}, ["mass_p16", "mass_p50", "age_myr_old", "p_old"]
+    named, table = (variants(subgiant, isochrone_details=True, prior=p) for p in ("age", path))
+    np.testing.assert_allclose(table[names], named[names], rtol=0.01)
+
+
 def test_a_list_of_unevolved_stars_gets_no_narrow_age():
     truth = {"log_age": 8.3, "feh": 0.0, "parallax": 5.0}
     drawn = IsochroneClock.draw(
