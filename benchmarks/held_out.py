@@ -2,7 +2,7 @@
 
     python benchmarks/held_out.py DATA [--recipe paper]
 
-It trains eight models with the default settings, which takes a few minutes. Each has the bundled
+It trains eight models as the bundled one is, which takes a few minutes. Each has the bundled
 model's systematic error, and has seen the field stars.
 """
 
@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 import lists
 import numpy as np
 import pandas as pd
+from bundled import bundled_model
 
 from starclock import estimate_ages, estimate_group_ages
 from starclock.clocks.lithium.clock import LithiumClock
@@ -76,11 +77,13 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--recipe", default="recommended")
     arguments = parser.parse_args()
-    path = arguments.data / "lithium/stars.csv"
-    model = Model.parse({"table": str(path), "recipe": arguments.recipe, "carry": ["source"]})
+    model = bundled_model("lithium", arguments.data)
+    if arguments.recipe == "paper":
+        model = Model.parse({"table": str(arguments.data / "lithium/stars.csv"), "recipe": "paper"})
     known = (everything := read_training_set(model)).known
     fold = assign_folds(known.group, known.log_age, known.weight, FOLDS)
     table = everything.frame.assign(fold=fold).query("3000 <= teff <= 6500")
+    table = table[table.file == table.file[0]]
     with TemporaryDirectory() as folder:
         models = [Path(folder, f"{number}.npz") for number in range(FOLDS)]
         for number, file in enumerate(models):

@@ -1,7 +1,7 @@
 """The joint age on real stars and groups: python benchmarks/joint.py DATA MODELS
 
-Each group is held out of both the lithium and the rotation model, which are trained with the
-default settings and kept in the folder MODELS. They take the bundled models' systematic errors.
+Each group is held out of both the lithium and the rotation model, which are trained as the
+bundled ones are and kept in the folder MODELS. They take the bundled models' systematic errors.
 """
 
 import argparse
@@ -12,10 +12,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from bundled import bundled_model
 
 from starclock import estimate_ages, estimate_group_ages
 from starclock.clocks.tabulated.cross_validation import fit_without
-from starclock.config import Model
 from starclock.pipeline.known_ages import group_key, literature, read_training_set
 
 FOLDS, CLOCKS = 8, ("lithium", "rotation", "isochrone")
@@ -33,7 +33,7 @@ def held_out_models(data: Path, folder: Path, fold_of: pd.Series) -> list[dict[s
     folder.mkdir(exist_ok=True)
     keywords: list[dict[str, Path]] = [{} for _ in range(FOLDS)]
     for kind in CLOCKS[:2]:
-        model = Model.parse({"kind": kind, "table": str(data / kind / "stars.csv")})
+        model = bundled_model(kind, data)
         stars, clock = read_training_set(model), model.clock
         for fold, own in enumerate(keywords):
             if not (

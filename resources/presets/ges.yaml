@@ -15,6 +15,8 @@ measurements:
   # The same two in the survey's own database. VizieR's e_EWLi and l_EWLi are found beside EWLi.
   - {liew: EWcLi, liew_err: EWcLiErr, liew_is_limit: EWcLiLim, deblended: true}
   - {liew: EWLi, liew_err: EWLiErr, liew_is_limit: limEWLi}
+abundances:
+  - {a_li: LI1, a_li_err: E_LI1, a_li_is_limit: LIM_LI1}
 liew_unit: mA
 null_values: [-9999, -9.999995e+8]
 no_value_flag: -1

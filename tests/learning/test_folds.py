@@ -9,6 +9,7 @@ from starclock.clocks.lithium.model import analytic_model
 from starclock.clocks.lithium.simulation import draw_stars
 from starclock.clocks.tabulated import cross_validation
 from starclock.clocks.tabulated.stars import KnownAges
+from starclock.inference.age_grid import error_at
 from starclock.learning.folds import assign_folds, fit_systematic
 
 
@@ -55,3 +56,15 @@ def test_the_systematic_error_follows_age():
     young, old = np.interp([7.2, 9.4], *np.transpose(fit_systematic(groups)))
     assert young == pytest.approx(0.09, abs=0.02)
     assert old == pytest.approx(0.3, abs=0.04)
+
+
+def test_old_groups_that_look_young_widen_only_the_older_side():
+    rng = np.random.default_rng(0)
+    estimate = np.r_[rng.uniform(6.5, 10, 400), rng.normal(8.8, 0.1, 400)]
+    truth = estimate + np.r_[rng.normal(0, 0.1, 400), rng.normal(0.7, 0.1, 400)]
+    columns = {f"log_age_p{p}_stat": estimate + (p - 50) / 3400 for p in (16, 50, 84)}
+    groups = pd.DataFrame(columns).assign(log_age=truth, has_age=True)
+    found = fit_systematic(groups.assign(trained_on=np.arange(800) < 400))
+    younger, older = error_at(found, np.array([7.0, 8.7]))
+    assert older[0] < 0.13
+    assert younger[1] < 0.2 < 0.65 < older[1]

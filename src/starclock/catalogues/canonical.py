@@ -41,7 +41,7 @@ class Converter:
 
     def screen(self, raw: pa.Table, layout: Layout) -> dict[str, pa.Array]:
         """The columns of the clock's fields, and the status."""
-        stars, malformed = self.quantities.values(raw), _marked(raw, MALFORMED)
+        stars, malformed = self.quantities.values(raw, layout.optional), _marked(raw, MALFORMED)
         needed = {f.name: self._column_of(f) for f in self._fields if f.required}
         if measurement := self._intake.measurement:
             needed[measurement.field.name] = self._mapping.sets[0].value

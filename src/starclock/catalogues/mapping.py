@@ -69,13 +69,17 @@ class Request(NamedTuple):
         return [*self.preset.columns.get(name, ()), *own]
 
     def column_sets(self) -> list[ColumnSet]:
-        """Those that may hold the measurement, the best first."""
-        if not (measurement := self.intake.measurement):
-            return []
-        if not (name := self.settings.columns.get(measurement.field.name)):
-            return list(measurement.sets) or [ColumnSet(measurement.field.name)]
-        known = [each for each in measurement.sets if name_key(each.value) == name_key(name)]
-        return known or [ColumnSet(name)]
+        """Those that may hold the measurement, and then its stand-in, the best first."""
+        return [*self._sets_of(each) for each in self.intake.measurements]
+
+    def _sets_of(self, measurement: Measurement) -> list[ColumnSet]:
+        field, stands_in = measurement.field.name, measurement is not self.intake.measurement
+        if name := self.settings.columns.get(field):
+            known = [each for each in measurement.sets if name_key(each.value) == name_key(name)]
+            return known or [ColumnSet(name, stands_in=stands_in)]
+        if field in self.settings.columns and len(self.intake.measurements) > 1:
+            return []  # the user wants the other one
+        return list(measurement.sets) or [ColumnSet(field)]
 
 
 def lacking(request: Request, columns: Collection[str]) -> list[str]:
@@ -83,7 +87,7 @@ def lacking(request: Request, columns: Collection[str]) -> list[str]:
     found, sets = fields_among(request, columns), request.column_sets()
     needed = () if request.intake.can_date(found) else request.intake.needs
     return [
-        request.candidates(n)[0] if n in request.fields else sets[0].value
+        request.candidates(n)[0] if n in request.fields else sets[0].value if sets else n
         for n in needed
         if n not in found
     ]
@@ -92,9 +96,10 @@ def lacking(request: Request, columns: Collection[str]) -> list[str]:
 def fields_among(request: Request, columns: Collection[str]) -> set[str]:
     """The fields of a request that have one of these `columns`, or that the user gave one."""
     candidates = {name: request.candidates(name) for name in request.fields}
+    named = dict(request.settings.columns)
     if measurement := request.intake.measurement:
-        candidates[measurement.field.name] = [each.value for each in request.column_sets()]
-    named = request.settings.columns
+        candidates[name := measurement.field.name] = [each.value for each in request.column_sets()]
+        named[name] = named.get(name) or named.get(request.intake.measurements[-1].field.name)
     return {n for n, names in candidates.items() if named.get(n) or find_column(names, columns)}
 
 
@@ -111,10 +116,10 @@ class Mapping:
         """Of each column of the measurement or its errors."""
         if measurement := request.intake.measurement:
             if not self.sets:
-                wanted = [each.value for each in request.column_sets()]
+                wanted = [each.value for each in request.column_sets() if not each.stands_in]
                 raise _missing(measurement.field.name, wanted, self._columns)
             for each in self.sets:
-                self.units |= _units_of(each, measurement, units, joined)
+                self.units |= {} if each.stands_in else _units_of(each, measurement, units, joined)
         self.sizes = {c: size_of(u, measurement) for c, u in self.units.items() if measurement}
         """The size of each column's unit in its field's, where that is known."""
         for name, column in self.fields.items():
@@ -144,8 +149,8 @@ class Mapping:
         """Each use of a column, and the column."""
         uses = list(self.fields.items())
         if measurement := self.request.intake.measurement:
-            value, error, limit = measurement.names
             for each in self.sets:
+                value, error, limit = measurement.held_by(each).names
                 named = zip((value, error, f"{error}_upper", limit), each[:4], strict=True)
                 uses += [(use, column) for use, column in named if column]
         uses += [(status, test.column) for status, tests in self.tests.items() for test in tests]
@@ -189,7 +194,7 @@ class Mapping:
         measurement = self.request.intake.measurement
         if not (value and measurement):
             return None
-        (_, error, limit), stem = measurement.names, split_unit(value)[0]
+        (_, error, limit), stem = measurement.held_by(option).names, split_unit(value)[0]
 
         def find(field: str, *usual: str | None) -> str | None:
             named = self.request.settings.columns
@@ -199,7 +204,7 @@ class Mapping:
         usual = f"{stem}_err", f"e_{stem}", f"e{stem}", f"{stem}_error", f"err_{stem}", f"{stem}err"
         errors = find(error, option.error, *usual), find_column([upper], self._columns)
         flag = find(limit, option.limit, f"{stem}_is_limit", f"l_{stem}", f"lim_{stem}")
-        return ColumnSet(value, *errors, flag, option.is_corrected)
+        return ColumnSet(value, *errors, flag, option.is_corrected, option.stands_in)
 
     def likely_flags(self) -> list[str]:
         """Columns that may mark the measurement's limits, if it has no flag by a usual name."""
@@ -207,7 +212,7 @@ class Mapping:
         if (
             not measurement
             or self.sets[0].limit
-            or measurement.names[2] in self.request.settings.columns
+            or measurement.held_by(self.sets[0]).names[2] in self.request.settings.columns
         ):
             return []
         stem = re.escape(name_key(self.sets[0].value))

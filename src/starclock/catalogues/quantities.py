@@ -1,6 +1,6 @@
 """The numbers of each field, in its own unit, from a table's columns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,7 @@ from starclock.errors import StarclockError
 from starclock.support.declarations import Field
 from starclock.support.intake import LOWER_LIMIT, ColumnSet, Sample, Values
 
-_IN_THOUSANDS = ("teff", "age_myr")
+_IN_THOUSANDS = ("teff", "age_myr", "age_myr_lo", "age_myr_hi")
 _IN_WORDS: dict[str, Callable[[pa.Array], np.ndarray]] = {
     "ra": partial(numerals.degrees, is_in_hours=True),
     "dec": partial(numerals.degrees, is_in_hours=False),
@@ -35,8 +35,8 @@ class Quantities:
             if name not in mapping.fields and field.error_of in mapping.fields
         }
 
-    def values(self, raw: pa.Table) -> Values:
-        """Those of each field that has a column."""
+    def values(self, raw: pa.Table, optional: Collection[str] = ()) -> Values:
+        """Those of each field that has a column, and of a stand-in that is among `optional`."""
         stars, (settings, _, intake, *_) = Values(len(raw), {}), self._request
         for field in self._fields:
             values = stars[field.name] = self._field(raw, field)
@@ -50,8 +50,11 @@ class Quantities:
             estimate = teff_from(settings.colour, stars["colour"] - excess)
             stars["teff_from_colour"] = ~(stars["teff"] > 0) & ~np.isnan(estimate)
             stars["teff"] = np.where(stars["teff_from_colour"], estimate, stars["teff"])
-        if measurement := intake.measurement:
-            best, *others = (self.measure(raw, columns) for columns in self._mapping.sets)
+        for stands_in, measurement in enumerate(intake.measurements):
+            sets = [each for each in self._mapping.sets if each.stands_in == stands_in]
+            if not sets and stands_in and measurement.field.name not in optional:
+                continue
+            best, *others = (self.measure(raw, columns) for columns in sets or [ColumnSet("")])
             for other in others:
                 best = [np.where(np.isnan(best[0]), b, a) for a, b in zip(best, other, strict=True)]
             names = (*measurement.names, f"{measurement.field.name}_corrected")
@@ -63,6 +66,8 @@ class Quantities:
         (value, beside), (error, _) = (self._numbers(raw, name) for name in columns[:2])
         error = error if beside is None else np.where(np.isnan(error), beside, error)
         flag, preset = np.zeros(len(raw)), self._request.preset
+        if not columns.value:
+            return [value, error, flag, np.broadcast_to(columns.is_corrected, len(raw))]
         if columns.upper_error:
             upper, _ = self._numbers(raw, columns.upper_error)
             error = (np.fmin(error, upper) + np.fmax(error, upper)) / 2
@@ -72,7 +77,7 @@ class Quantities:
         if (lower := cells.lower_limits(given)) is not None:
             rows = np.flatnonzero(~np.isnan(lower))
             value[rows], flag[rows] = (
-                lower[rows] * (self._mapping.sizes[columns.value] or 1),
+                lower[rows] * (self._mapping.sizes.get(columns.value) or 1),
                 LOWER_LIMIT,
             )
         if preset.no_value_flag is not None:
@@ -86,11 +91,11 @@ class Quantities:
         for field, column in self._fields.items():
             _check_readable(raw, column, values := self._field(raw, field))
             _check_scale(field, column, np.unique(values[~np.isnan(values)]))
-        for column in self._mapping.units:
+        sets, units = self._mapping.sets, self._mapping.units
+        for column in filter(None, (name for each in sets for name in each[:3])):
             if cells.lower_limits(cells.plain(raw[column])) is None:
                 _check_readable(raw, column, self._numbers(raw, column)[0])
-        sets, units = self._mapping.sets, self._mapping.units
-        samples = [Sample(s, units[s.value], *self.measure(raw, s)[:2]) for s in sets]
+        samples = [Sample(s, units.get(s.value, ""), *self.measure(raw, s)[:2]) for s in sets]
         self._request.intake.check(samples)
 
     def _field(self, raw: pa.Table, field: Field) -> np.ndarray:

@@ -63,7 +63,11 @@ class Reader:
         with reading(self._where):
             kinds = {name: self._kind_of(column) for name, column in first.carried.items()}
         given = (each.request.fields[name] for each in mappings for name in each.fields)
-        return Layout(list({f.name: None for f in given if f.kept == "if_given"}), kinds)
+        optional = [field.name for field in given if field.kept == "if_given"]
+        for each in mappings:
+            if each.sets and each.sets[-1].stands_in:
+                optional.append(each.request.intake.measurements[-1].field.name)
+        return Layout(list(dict.fromkeys(optional)), kinds)
 
     def count(self) -> int:
         """The number of rows."""

@@ -14,7 +14,7 @@ from starclock.inference.settings import AgeRange, Systematic
 
 STORED_CELLS = 820
 """Cells of a stored posterior: 0.005 dex each over the full range of ages."""
-_LEAST_PRIOR = 1e-9
+_LEAST_PRIOR, _LEAST_ERROR = 1e-9, 0.01
 _BINS = 40
 """The flags and the first step of each search look at the posterior in about this many bins."""
 
@@ -66,8 +66,19 @@ def prior_at_nodes(prior: str | Distribution, log_age: np.ndarray) -> np.ndarray
 
 
 def error_at(systematic: Systematic, log_age: np.ndarray) -> np.ndarray:
-    """A model's systematic error (dex) at `log_age`."""
-    return np.interp(log_age, *np.transpose(systematic or [(0, 0)]))
+    """(2, ages): a model's systematic error (dex) toward younger ages, and toward older ones."""
+    known, *errors = np.transpose(systematic or [(0, 0)])
+    return np.array([np.interp(log_age, known, errors[side]) for side in (0, -1)])
+
+
+def error_density(systematic: Systematic, read: np.ndarray, true: np.ndarray) -> np.ndarray:
+    """(read, true): the density of true log ages for each that a model reads, but for a factor."""
+    younger, older = np.maximum(error_at(systematic, read), _LEAST_ERROR)[..., None]
+    offset = true - read[:, None]
+    sigma = np.where(
+        offset > 0, older, np.where(offset < 0, younger, 2 / (1 / older + 1 / younger))
+    )
+    return np.asarray(np.exp(-0.5 * (offset / sigma) ** 2) / sigma)
 
 
 class Axis(NamedTuple):
@@ -79,7 +90,7 @@ class Axis(NamedTuple):
     """At `nodes`."""
     prior_by_bin: Array
     systematic: Array | None
-    """In cells, at each cell's edge and one more. None if the bounds are the posterior's own."""
+    """As `error_at`, in cells, at each edge and one more. None for the posterior's own bounds."""
 
     @classmethod
     def of(

@@ -75,17 +75,22 @@ def _sigmas(kind: Array) -> Array:
     return jnp.where(kind == 0, PEAK_SIGMAS, LIMIT_SIGMAS)
 
 
+def _cells(systematic: Array) -> int:
+    return systematic.shape[1] - 2
+
+
 def _widened(bounds: Array, reach: Array, kind: Array, systematic: Array) -> Array:
     """Add the systematic error in quadrature to a lower and an upper bound at that `reach`."""
-    cell = jnp.clip(bounds, 0, len(systematic) - 2)
-    below, above = (pick(systematic, cell.astype(jnp.int32) + step) for step in (0, 1))
+    cell = jnp.clip(bounds, 0, _cells(systematic))
+    index = cell.astype(jnp.int32) + (_OUTWARD > 0) * systematic.shape[1]
+    below, above = (pick(systematic.ravel(), index + step) for step in (0, 1))
     error = _sigmas(kind) * (below + (cell - lax.floor(cell)) * (above - below))
     return bounds + _OUTWARD * (jnp.sqrt(reach**2 + error**2) - reach)
 
 
 def _reaching_an_end(bounds: Array, systematic: Array) -> Array:
     """The kind of `bounds`, where one that only the range of ages stops is none."""
-    return (bounds[0] <= 0) + 2 * (bounds[1] >= len(systematic) - 2).astype(jnp.int8)
+    return (bounds[0] <= 0) + 2 * (bounds[1] >= _cells(systematic)).astype(jnp.int8)
 
 
 @compiled
@@ -141,4 +146,4 @@ def _widen(
     peak = jnp.clip(mode, *crossing)
     bounds = _widened(bounds, jnp.where(kind == 0, jnp.abs(bounds - peak), reach), kind, systematic)
     kind |= _reaching_an_end(bounds, systematic) * (kind > 0)
-    return jnp.clip(jnp.concatenate([peak[None], bounds]), 0, len(systematic) - 2), kind
+    return jnp.clip(jnp.concatenate([peak[None], bounds]), 0, _cells(systematic)), kind

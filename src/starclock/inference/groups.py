@@ -9,7 +9,7 @@ from jax import Array
 from scipy.ndimage import gaussian_filter1d
 
 from starclock.inference import batches
-from starclock.inference.age_grid import STORED_CELLS, Axis, error_at, nodes
+from starclock.inference.age_grid import STORED_CELLS, Axis, error_density, nodes
 from starclock.inference.batches import (
     GROUPS_PER_BATCH,
     compiled,
@@ -176,11 +176,9 @@ def _blur(systematic: Systematic, log_age: np.ndarray) -> Array | None:
     """(nodes, nodes): from the likelihood of a group's age by the clock to that of its true age."""
     if not systematic:
         return None
-    sigma = error_at(systematic, log_age)[:, None]
     step = log_age[1] - log_age[0]
     # Reflecting at the ends of the range keeps a flat likelihood flat, and so a limit a limit.
     images = (log_age, 2 * log_age[0] + step - log_age, 2 * log_age[-2] - step - log_age)
-    kernels = (np.exp(-0.5 * ((image[:, None] - log_age) / sigma) ** 2) for image in images)
-    blur = sum(kernels) * step / sigma
+    blur = step * sum(error_density(systematic, log_age, image) for image in images)
     blur[[0, -2, -1]] = 0
     return to_device(np.where(blur > 1e-12, blur, 0))

@@ -13,7 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from starclock.inference.age_grid import error_at
+from starclock.inference.age_grid import error_density
 from starclock.inference.batches import compiled, exact, to_device
 from starclock.inference.likelihood import Likelihood
 from starclock.inference.settings import Systematic
@@ -126,8 +126,7 @@ class JointLikelihood(Likelihood):
 
 
 def _blur(systematic: Systematic, log_age: np.ndarray, widths: np.ndarray) -> Array:
-    sigma = np.maximum(error_at(systematic, log_age), 0.01)[:, None]
-    blur = np.exp(-0.5 * ((log_age[:, None] - log_age) / sigma) ** 2) / sigma * widths[:, None]
+    blur = error_density(systematic, log_age, log_age) * widths[:, None]
     blur /= blur.sum(0)  # which keeps a flat likelihood flat, and so a limit a limit
     return to_device(np.where(blur > 1e-9, blur, 0))
 

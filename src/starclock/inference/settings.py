@@ -8,8 +8,11 @@ from starclock.errors import StarclockError
 from starclock.support.settings_base import Settings, setting
 
 Prior = Literal["age", "log-age"]
-Systematic = tuple[tuple[float, float], ...]
-"""Pairs of log age, and the error (dex) of a model that gives that age."""
+Systematic = tuple[tuple[float, ...], ...]
+"""Log ages, each with the error (dex) of a model that gives that age.
+
+A third number is the error toward older ages, where that is larger. Either way is as likely.
+"""
 
 LOG_AGE_RANGE = (6.0, 10.1)
 PERCENTILES = (5, 16, 50, 84, 95)

@@ -44,18 +44,28 @@ def fit_systematic(groups: pd.DataFrame) -> Systematic:
     """By estimated age, the error (dex) with which 68% of held-out intervals hold the known age.
 
     Groups count by how near they are. Those of a validation-only table may be on another scale or
-    selected differently, so they speak only for the known ages that the table covers.
+    selected differently. So they speak for the known ages that the table covers, and at the ages
+    that they are taken for they can only widen the older side.
     """
     groups = groups[groups.has_age]
     estimate, truth = groups.log_age_p50_stat.to_numpy(), groups.log_age.to_numpy()
     bound = np.where(truth > estimate, groups.log_age_p84_stat, groups.log_age_p16_stat)
-    reach = np.hypot(bound - estimate, _SYSTEMATICS[:, None])
-    holds = 1 / (1 + (np.abs(truth - estimate) / reach) ** _SHARPNESS)
+    log_age, trained_on = np.linspace(*LOG_AGE_RANGE, 42), groups.trained_on.to_numpy()
 
-    log_age, place = np.linspace(*LOG_AGE_RANGE, 42), np.where(groups.trained_on, estimate, truth)
-    nearest = np.clip(log_age, place.min(initial=np.inf), place.max(initial=0))
-    weight = np.exp(-0.5 * ((place[:, None] - nearest) / _SMOOTHING_DEX) ** 2)
-    weight += _FAR_WEIGHT * groups.trained_on.to_numpy()[:, None]
-    too_small = holds @ weight < 0.68 * weight.sum(0)
-    sigma = _SYSTEMATICS[too_small[:-1].sum(0)]
-    return tuple(zip(log_age.round(3).tolist(), sigma.round(4).tolist(), strict=True))
+    def holding(sigma: np.ndarray) -> np.ndarray:
+        reach = np.hypot(bound - estimate, sigma)
+        return np.asarray(1 / (1 + (np.abs(truth - estimate) / reach) ** _SHARPNESS))
+
+    def least(holds: np.ndarray, place: np.ndarray) -> np.ndarray:
+        nearest = np.clip(log_age, place.min(initial=np.inf), place.max(initial=0))
+        weight = np.exp(-0.5 * ((place[:, None] - nearest) / _SMOOTHING_DEX) ** 2)
+        weight += _FAR_WEIGHT * trained_on[:, None]
+        too_small = holds @ weight < 0.68 * weight.sum(0)
+        return np.asarray(_SYSTEMATICS[too_small[:-1].sum(0)])
+
+    tried = _SYSTEMATICS[:, None]
+    errors = [either := least(holding(tried), np.where(trained_on, estimate, truth))]
+    if not trained_on.all():
+        sigma = np.where(truth > estimate, tried, np.interp(estimate, log_age, either))
+        errors.append(np.maximum(either, least(holding(sigma), estimate)))
+    return tuple(map(tuple, np.transpose([log_age, *errors]).round(4).tolist()))

@@ -16,6 +16,8 @@ type Weights = dict[str, dict[str, Any]]
 _ACTIVATIONS: dict[str, Any] = {"leaky_relu": linen.leaky_relu, "gelu": linen.gelu}
 _INPUT_GAIN, _MEAN_GAIN, _SCATTER_GAIN, _TAIL_GAIN = 4.0, 0.25, 0.05, 0.07
 """Fixed factors that bring the scaled inputs and outputs to the size of a fresh network's."""
+_SOFTNESS = 0.1
+"""Over this much of its output, a mean that is kept positive bends toward zero."""
 
 
 class Scaling(NamedTuple):
@@ -55,6 +57,8 @@ class Network(linen.Module):
     extras: int
     activation: str = "leaky_relu"
     has_tail: bool = False
+    is_positive: bool = False
+    """Whether the mean is kept above zero."""
 
     @property
     def outputs(self) -> int:
@@ -97,8 +101,9 @@ class Network(linen.Module):
             sizes = span * _TAIL_GAIN * (linen.softplus(tail[:, 1:] + 1) + jnp.array([0, 0.5]))
             tail = jnp.column_stack([linen.sigmoid(tail[:, 0] - 1), sizes])
         effects = y[:, 2:].reshape(len(y), self.extras, KNOTS + 1)
+        mean = linen.softplus(y[:, 0] / _SOFTNESS) * _SOFTNESS if self.is_positive else y[:, 0]
         return Prediction(
-            span * _MEAN_GAIN * y[:, 0],
+            span * _MEAN_GAIN * mean,
             # The paper's ReLU on the scatter can die at zero; a softplus cannot.
             span * _SCATTER_GAIN * linen.softplus(2 * y[:, 1] + 0.5),
             span * _SCATTER_GAIN * effects[..., :KNOTS],

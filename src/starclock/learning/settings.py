@@ -9,9 +9,20 @@ from starclock.support.settings_base import Settings, required, setting
 class KnownAgeTable(Settings):
     """A table of stars of known age."""
 
-    table: str = required("Stars of known age: the input fields, `age_myr` and `group`.")
+    table: str = required(
+        "Stars of known age: the input fields and `age_myr`, with `age_myr_lo`, `age_myr_hi`, "
+        "`group` and `source` where it has them."
+    )
     weight: float = setting(1.0, "Weight of its stars; at 0 they serve only in validation.", ge=0)
     min_age_myr: float = setting(0.0, "Leave out its stars younger than this.", ge=0)
+    nominal_age_myr: float | None = setting(
+        None, "The age that it gives to field stars whose own is unknown.", gt=0
+    )
+    detection_limit: float | None = setting(
+        None,
+        "If it lists only detections: the least value (mÅ) at which it is complete. Its other "
+        "rows are not trained on, and the likelihood allows for the cut.",
+    )
 
 
 class TrainSettings(Settings):
@@ -36,6 +47,9 @@ class TrainSettings(Settings):
     )
     group_teff_error: float = setting(
         0.0, "The same for the zero point of each group's temperatures (K).", ge=0
+    )
+    zero_point_error: float = setting(
+        0.0, "The same for the zero point of each `source` of measurements.", ge=0
     )
     ensemble: int = setting(5, "Networks to train, each on its own split, and average.", ge=1)
     inputs: tuple[str, ...] = setting(

@@ -13,9 +13,9 @@ from tqdm import tqdm
 
 from starclock.errors import StarclockError
 from starclock.inference.batches import single_precision
-from starclock.inference.normal import log_density
 from starclock.learning.checkpoint import Checkpoint
 from starclock.learning.examples import Examples
+from starclock.learning.loss import negative_log_likelihood
 from starclock.learning.network import Ensemble, Network, Scaling, Weights
 from starclock.learning.settings import TrainSettings
 
@@ -23,8 +23,8 @@ _AVERAGING = 0.01
 """Share of each step's weights in their running mean, which is what is validated and kept."""
 _WARM_UP_EPOCHS = 5
 """Epochs before any star may count as a non-member, which at first would be every star."""
-_EFFECT_PENALTY = 0.01
-"""Pulls an extra input's effect to zero wherever no star has that input."""
+_UNCERTAIN_PER_BATCH = 8
+"""A step takes one star of uncertain age, which costs that many networks, for so many others."""
 
 
 class Epoch(NamedTuple):
@@ -40,36 +40,8 @@ class _Parameters(NamedTuple):
     weights: Weights
     offsets: Array
     """(groups, 2): how far each one's true Teff and age are from the given ones, in sigmas."""
-
-
-def negative_log_likelihood(network: Network, weights: Weights, batch: Examples, key: Any) -> Array:
-    """The weighted sum over a batch, with measurement errors, and upper limits censored."""
-    found = network.predict(weights, jnp.asarray(batch.inputs), key)
-    mean, scatter, shifts, log_factors, tail = found
-    in_sigmas = shifts / jax.lax.stop_gradient(scatter)[:, None, None]
-    penalty = (in_sigmas**2).mean(2) + log_factors**2
-    known = jnp.asarray(batch.knot_weights)
-    if key is not None and network.extras:
-        # Hiding inputs at random teaches the network every combination of them.
-        known *= jax.random.bernoulli(key, 0.5, (*known.shape[:2], 1))
-    mean += (known * shifts).sum((1, 2))
-    scatter *= jnp.exp((known.sum(2) * log_factors).sum(1))
-
-    # A floor of one unit keeps the loss bounded where a table's errors are zero.
-    residual, variance = batch.value - mean, scatter**2 + jnp.maximum(batch.error, 1) ** 2
-    log_like = log_density(residual, variance, jnp.asarray(batch.is_limit))
-    if network.has_tail:
-        share, drop, width = tail.T
-        of_tail = log_density(
-            residual + drop, width**2 + batch.error**2, jnp.asarray(batch.is_limit)
-        )
-        log_like = jnp.logaddexp(
-            log_like + jnp.log(1.0001 - share), of_tail + jnp.log(share + 1e-6)
-        )
-    log_like = jnp.logaddexp(
-        log_like + jnp.log1p(-batch.non_member), jnp.log(batch.non_member * batch.background)
-    )
-    return (batch.weight * (_EFFECT_PENALTY * penalty.sum(1) - log_like)).sum()
+    zero_points: Array
+    """Of each source, in sigmas."""
 
 
 def has_stalled(losses: list[float], patience: int) -> bool:
@@ -83,29 +55,58 @@ def has_stalled(losses: list[float], patience: int) -> bool:
 def _run_epoch(
     state: Any, examples: tuple, key: Array, rates: tuple, network: Network, batch_size: int
 ) -> tuple[Any, Array, Array]:
-    (fitted, validation), (learning_rate, errors) = examples, rates
+    ((exact, uncertain), validation), (learning_rate, teff_error, zero_error) = examples, rates
     shuffle, dropout = jax.random.split(key)
-    order = jax.random.permutation(shuffle, len(fitted.value))
-    batches = fitted.take(order.reshape(-1, batch_size))
-    steps = len(batches.value)
+    order = jax.random.permutation(shuffle, len(exact.value))
+    batches = [exact.take(order.reshape(-1, batch_size))]
+    steps = len(order) // batch_size
+    if uncertain:
+        shape = steps, max(batch_size // _UNCERTAIN_PER_BATCH, 1)
+        batches.append(_drawn(uncertain, jax.random.fold_in(shuffle, 1), shape))
 
-    def loss(parameters: _Parameters, batch: Examples, key: Array | None) -> Array:
-        shift = errors * parameters.offsets[batch.group] * (batch.group[:, None] > 0)
-        batch = batch._replace(inputs=batch.inputs + shift)
-        return negative_log_likelihood(network, parameters.weights, batch, key)
+    def loss(parameters: _Parameters, parts: list[Examples], key: Array | None) -> Array:
+        total = jnp.zeros(())
+        for batch in filter(None, parts):
+            errors = jnp.column_stack([0 * batch.age_error + teff_error, batch.age_error])
+            shift = errors * parameters.offsets[batch.group] * (batch.group[:, None] > 0)
+            zero = zero_error * parameters.zero_points[batch.source] * (batch.source > 0)
+            moved = {"value": batch.value - zero, "detection_limit": batch.detection_limit - zero}
+            batch = batch._replace(inputs=batch.inputs + shift, **moved)
+            total += negative_log_likelihood(network, parameters.weights, batch, key)
+        return total
 
-    def step(state: Any, batch_and_key: tuple[Examples, Array]) -> tuple[Any, Array]:
+    def step(state: Any, batch_and_key: tuple[list[Examples], Array]) -> tuple[Any, Array]:
         parameters, moments, average = state
         value, gradient = jax.value_and_grad(loss)(parameters, *batch_and_key)
-        gradient = gradient._replace(offsets=gradient.offsets + parameters.offsets / steps)
+        priors = (g + p / steps for g, p in zip(gradient[1:], parameters[1:], strict=True))
+        gradient = _Parameters(gradient.weights, *priors)
         updates, moments = optax.adam(learning_rate).update(gradient, moments)
         parameters = optax.apply_updates(parameters, updates)
         average = optax.incremental_update(parameters, average, _AVERAGING)
         return (parameters, moments, average), value
 
     state, values = jax.lax.scan(step, state, (batches, jax.random.split(dropout, steps)))
-    held_out = loss(state[2], validation, None) / validation.weight.sum()
-    return state, values.sum() / fitted.weight.sum(), held_out
+    held_out = loss(state[2], validation, None) / _weight_of(validation)
+    return state, values.sum() / _weight_of(batches), held_out
+
+
+def _drawn(examples: Examples, key: Array, shape: tuple[int, int]) -> Examples:
+    """Rows chosen by their weights, which together weigh as much as all the `examples`."""
+    total = examples.weight.sum()
+    rows = jax.random.choice(key, len(examples.value), shape, p=examples.weight / total)
+    weight: Any = jnp.full(shape, total / np.prod(shape))
+    return examples.take(rows)._replace(weight=weight)
+
+
+def _weight_of(parts: list[Examples]) -> Any:
+    return sum(part.weight.sum() for part in parts if part)
+
+
+def _by_age(examples: Examples, multiple: int) -> list[Examples | None]:
+    """Those of exact age, with room for as many steps as the others need; and any others."""
+    exact, uncertain = examples.by_age()
+    count = len(uncertain.value)
+    return [exact.padded(multiple, count), uncertain.padded(multiple) if count else None]
 
 
 @single_precision
@@ -116,6 +117,7 @@ def fit_networks(
     settings: TrainSettings,
     *,
     has_tail: bool = False,
+    is_positive: bool = False,
     progress: bool = False,
     checkpoints: Path | None = None,
 ) -> tuple[Ensemble, list[Epoch]]:
@@ -125,7 +127,7 @@ def fit_networks(
     """
     scaling = _scaling(real.followed_by(stand_ins))
     shape = settings.hidden, settings.dropout, scaling, len(knots)
-    ensemble = Ensemble(Network(*shape, settings.activation, has_tail), [], knots)
+    ensemble = Ensemble(Network(*shape, settings.activation, has_tail, is_positive), [], knots)
     history = []
     for number in range(settings.ensemble):
         checkpoint = Checkpoint(checkpoints and checkpoints / f"{number}.npz")
@@ -150,16 +152,17 @@ def _train_one(
     order, seed = rng.permutation(len(real.value)), int(rng.integers(2**31))
     held_out = np.clip(round(settings.validation_fraction * len(order)), 1, len(order) - 1)
     fitted = real.take(order[held_out:]).followed_by(stand_ins)
-    fitted = fitted.padded(4 * settings.batch_size)
     warm_up = fitted._replace(non_member=np.zeros_like(fitted.non_member))
-    validation = real.take(order[:held_out]).padded(512)
-    warm_up, fitted, validation = jax.device_put((warm_up, fitted, validation))
+    parts = [_by_age(each, 4 * settings.batch_size) for each in (warm_up, fitted)]
+    validation = _by_age(real.take(order[:held_out]), 512)
+    warm_up, fitted, validation = jax.device_put((*parts, validation))
 
     weights = network.fresh_weights(seed)
-    start = _Parameters(weights, jnp.zeros((-(-(real.group.max() + 1) // 128) * 128, 2)))
+    groups, sources = (-(-(each.max() + 1) // 128) * 128 for each in (real.group, real.source))
+    start = _Parameters(weights, jnp.zeros((groups, 2)), jnp.zeros(sources))
     state = (start, optax.adam(1.0).init(start), start)
-    errors = jnp.array([settings.group_teff_error, settings.age_error])
-    constants = (settings.learning_rate, errors), network, settings.batch_size
+    rates = settings.learning_rate, settings.group_teff_error, settings.zero_point_error
+    constants = rates, network, settings.batch_size
 
     state, saved = checkpoint.restore(state)
     history = [Epoch(*line) for line in saved]

@@ -12,6 +12,7 @@ def save_networks(path: Path, clock: str, ensemble: Ensemble, provenance: dict[s
     network = ensemble.network
     header: dict[str, Any] = {"hidden": network.hidden, "dropout": network.dropout}
     header |= {"activation": network.activation, "has_tail": network.has_tail}
+    header["is_positive"] = network.is_positive
     header["reach"] = ensemble.reach
     header["scaling"] = network.scaling._asdict()
     header |= {"networks": len(ensemble.weights), "knots": ensemble.knots, "provenance": provenance}
@@ -30,7 +31,8 @@ def load_networks(path: Path, clock: str) -> tuple[Ensemble, dict[str, Any]]:
     lowest, spans, output_span = header["scaling"].values()
     scaling = Scaling(tuple(lowest), tuple(spans), output_span)
     shape = tuple(header["hidden"]), header["dropout"], scaling, len(header["knots"])
-    network = Network(*shape, header.get("activation", "leaky_relu"), header.get("has_tail", False))
+    form = {key: header[key] for key in ("activation", "has_tail", "is_positive") if key in header}
+    network = Network(*shape, **form)
     weights: list[dict] = [{} for _ in range(header["networks"])]
     for name, array in arrays.items():
         part, number, depth = name.split("_")

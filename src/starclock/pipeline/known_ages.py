@@ -13,9 +13,11 @@ import pandas as pd
 from starclock.catalogues.reader import Reader
 from starclock.clocks.tabulated.clock import TabulatedClock
 from starclock.clocks.tabulated.settings import FEH_RANGE
-from starclock.clocks.tabulated.stars import KnownAges
+from starclock.clocks.tabulated.stars import KnownAges, Origins
 from starclock.config import Model, Reading
 from starclock.errors import StarclockError
+from starclock.learning.ages import FIELD_MYR
+from starclock.learning.folds import assign_folds
 from starclock.learning.settings import KnownAgeTable
 from starclock.pipeline.estimator import read_whole
 from starclock.pipeline.requests import request_of
@@ -45,6 +47,11 @@ def group_key(name: str, aliases: dict[str, str]) -> str:
     return known.get(bare(name), bare(name))
 
 
+def _dated_by(clock: str) -> list[str]:
+    """The keys of the groups whose published age comes from that clock."""
+    return [group_key(name, {}) for name in literature()["dated_by"].get(clock, ())]
+
+
 @dataclass(frozen=True)
 class TrainingSet:
     """The stars to train on, one row each, and a record of where they came from."""
@@ -60,8 +67,22 @@ class TrainingSet:
         """The stars as arrays."""
         frame = self.frame
         stars = self.clock.stars_of(frame.drop(columns="teff_err", errors="ignore"), self.inputs)
-        log_age = np.log10(frame.age_myr.to_numpy()) + 6
-        return KnownAges(stars, log_age, frame.number.to_numpy(), frame.weight.to_numpy())
+        log_age = np.log10(frame.age_myr.fillna(FIELD_MYR / 2).to_numpy()) + 6
+        # Abundances and widths of one source do not share a zero point.
+        source = frame.groupby(["file", "source", "is_converted"], dropna=False).ngroup() + 1
+        source *= source[frame.weight > 0].nunique() > 1
+        ages = frame[["age_myr", "age_myr_lo", "age_myr_hi"]].to_numpy(float)
+        origins = Origins(ages, source.to_numpy(), frame.detection_limit.to_numpy(float))
+        return KnownAges(stars, log_age, frame.number.to_numpy(), frame.weight.to_numpy(), origins)
+
+    def folds(self, count: int) -> np.ndarray:
+        """Each star's. Field stars with bounds on their ages are dealt out; others have -1."""
+        fold = assign_folds(
+            self.frame.number.to_numpy(), self.known.log_age, self.frame.weight.to_numpy(), count
+        )
+        dealt = np.flatnonzero((self.frame.number == 0) & self.frame.age_myr_hi.notna())
+        fold[dealt] = np.arange(len(dealt)) % count
+        return fold
 
     @property
     def feh_range(self) -> tuple[float, float]:
@@ -73,16 +94,15 @@ class TrainingSet:
     def datable(self) -> np.ndarray:
         """The stars that validation scores: those in range, and a group's from its first table.
 
+        Field stars need bounds on their ages.
         A group whose known age comes from this very clock cannot test it.
         """
         first = self.frame.table == self.frame.groupby("number").table.transform("min")
         in_range = self.frame.teff.between(*self.clock.intake.teff_range)
-        circular = [
-            group_key(name, {}) for name in literature()["dated_by"].get(self.clock.name, ())
-        ]
-        return np.asarray(
-            first & in_range & (self.frame.number > 0) & ~self.frame.key.isin(circular)
-        )
+        circular = _dated_by(self.clock.name)
+        is_member = first & (self.frame.number > 0) & ~self.frame.key.isin(circular)
+        has_own_age = (self.frame.number == 0) & self.frame.age_myr_hi.notna()
+        return np.asarray(in_range & (is_member | has_own_age))
 
 
 def read_training_set(model: Model) -> TrainingSet:
@@ -106,8 +126,12 @@ def read_training_set(model: Model) -> TrainingSet:
     # A group has one name and one age: those of the first table that lists it.
     by_group = frame.groupby("number")
     later = (frame.table > by_group.table.transform("min")) & (frame.number > 0)
-    frame["age_myr"] = frame.age_myr.mask(later, by_group.age_myr.transform("first"))
+    for name in ("age_myr", "age_myr_lo", "age_myr_hi"):
+        frame[name] = frame[name].mask(later, by_group[name].transform("first", skipna=False))
     frame["group"] = by_group.group.transform("first")
+    if "prot" in inputs:  # a period cannot both give a star's age and explain what it has then
+        by_rotation = frame.age_origin.astype("str").str.contains("rotation|gyro", case=False)
+        frame["prot"] = frame.prot.mask(by_rotation | frame.key.isin(_dated_by("rotation")))
 
     trained = frame[frame.weight > 0]
     if len(trained) < MIN_STARS:
@@ -136,15 +160,30 @@ def _read(
     if reader.count() > MAX_ROWS:
         raise StarclockError(f"{path}: a training table may have at most {MAX_ROWS:,} rows")
     frame = read_whole(reader).to_pandas()
-    frame = frame.astype(dict.fromkeys(["group", "caution", "status"], object))
+    frame = frame.astype(
+        dict.fromkeys(["group", "caution", "age_origin", "source", "status"], object)
+    )
+    frame["file"] = str(path)
+    frame["is_converted"] = frame.get(f"{name}_from_abundance", False)
+    frame["detection_limit"] = np.nan if table.detection_limit is None else table.detection_limit
 
-    is_field_star = (frame.p_member < 0.01) & (frame.age_myr == _FIELD_AGE_MYR)
+    age, low, high = frame.age_myr, frame.age_myr_lo, frame.age_myr_hi
+    has_bounds = low.notna() & high.notna()
+    has_no_age = frame.group.isna() & ~has_bounds & (age.isna() | (age == table.nominal_age_myr))
+    is_field_star = (frame.p_member < 0.01) & ((age == _FIELD_AGE_MYR) | has_no_age)
+    # Isochrones can give a star more than the age of the universe, within its bounds.
+    is_valid = (age >= 0.1) & (np.fmin(age, low) <= _MAX_AGE_MYR) & np.isfinite(age)
     caution = frame.caution.astype("str").str.lower()
     cuts = {
         "caution": caution.notna() & ~caution.isin(["0", "false"]),
         f"{name}_out_of_range": frame[name].notna() & ~frame[name].between(*intake.value_range),
         "lower_limit": frame.get(f"{name}_is_lower_limit", False),
-        "no_valid_age": ~frame.age_myr.between(0.1, _MAX_AGE_MYR),
+        "no_valid_age": ~(is_valid | has_no_age),
+        "invalid_age_bounds": (low.notna() != high.notna())
+        | (low > age)
+        | (high < age)
+        | (low < 0)
+        | np.isinf(high),
         "too_young": frame.age_myr < table.min_age_myr,
         "doubtful_member": (frame.p_member <= intake.least_p_member) & ~is_field_star,
     }
@@ -153,4 +192,4 @@ def _read(
         reason = reason.mask((reason == "ok") & cut, why)
     dropped = dict(Counter(reason[reason != "ok"]))
     record = {"name": path.name, "sha256": file_digest(path), "weight": table.weight}
-    return frame[reason == "ok"], record | {"dropped": dropped}
+    return frame.assign(age_myr=age.mask(has_no_age))[reason == "ok"], record | {"dropped": dropped}

@@ -78,6 +78,11 @@ def star_scores(stars: pd.DataFrame, prefix: str = "") -> dict[str, float]:
     return scores
 
 
+def well_dated(stars: pd.DataFrame) -> pd.DataFrame:
+    """Those whose known age has 68% bounds within a factor of two of each other."""
+    return stars[stars.known_age_myr_hi <= 2 * stars.known_age_myr_lo]
+
+
 def all_scores(groups: pd.DataFrame, stars: pd.DataFrame, inputs: tuple[str, ...]) -> dict:
     """Every score, for the model and for any `analytic` one on the same stars."""
     benchmark = groups.is_benchmark
@@ -86,7 +91,8 @@ def all_scores(groups: pd.DataFrame, stars: pd.DataFrame, inputs: tuple[str, ...
         subsets["benchmark_in_analytic_fit"] = groups[benchmark & groups.in_analytic_fit]
         subsets["benchmark_not_in_analytic_fit"] = groups[benchmark & ~groups.in_analytic_fit]
     subsets["other"] = groups[~benchmark]
-    stars = stars[stars.weight > 0]
+    field = well_dated(stars[stars.group.isna()])
+    stars = stars[(stars.weight > 0) & stars.group.notna()]
 
     def both(score: Any, rows: pd.DataFrame) -> dict[str, Any]:
         return {name: score(rows, prefix) for name, prefix in models_in(rows).items()}
@@ -99,6 +105,7 @@ def all_scores(groups: pd.DataFrame, stars: pd.DataFrame, inputs: tuple[str, ...
     return {
         "groups": {name: both(group_scores, rows) for name, rows in subsets.items() if len(rows)},
         "stars": both(star_scores, stars),
+        **({"field_stars": both(star_scores, field)} if len(field) else {}),
         "stars_by_age_myr": binned(stars.age_myr, AGE_BINS_MYR),
         "stars_by_teff": binned(stars.teff, TEFF_BINS),
         "inputs": {

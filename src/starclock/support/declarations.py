@@ -89,6 +89,10 @@ _SHARED = (
     Field("colour", possible=(-2, 9.9)),
     Field("reddening", possible=(-1, 9.9)),
     Field("age_myr", unit="Myr"),
+    Field("age_myr_lo", unit="Myr"),
+    Field("age_myr_hi", unit="Myr"),
+    Field("age_origin", is_text=True),
+    Field("source", is_text=True),
     Field("caution", is_text=True),
 )
 SHARED_FIELDS = {field.name: field for field in _SHARED}

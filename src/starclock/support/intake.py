@@ -63,6 +63,8 @@ class ColumnSet(NamedTuple):
     limit: str | None = None
     is_corrected: bool = False
     """Whether the survey has already made the clock's correction."""
+    stands_in: bool = False
+    """Whether they are of the measurement's `stand_in`."""
 
 
 class Measurement(NamedTuple):
@@ -81,6 +83,12 @@ class Measurement(NamedTuple):
     sets: tuple[ColumnSet, ...] = ()
     least_error: float = 0.1
     """In a weighted mean, no value counts as better than this."""
+    stand_in: "Measurement | None" = None
+    """One with no unit, which `Intake.screen` converts for the stars that lack this one."""
+
+    def held_by(self, columns: ColumnSet) -> "Measurement":
+        """This one, or its stand-in."""
+        return self.stand_in if columns.stands_in and self.stand_in else self
 
     @property
     def names(self) -> tuple[str, str, str]:
@@ -121,8 +129,14 @@ class Intake:
     @property
     def names(self) -> tuple[str, ...]:
         """Of every field that can be mapped to a column."""
-        measured = self.measurement.names if self.measurement else ()
+        measured = (name for each in self.measurements for name in each.names)
         return (*(field.name for field in self.fields), *measured)
+
+    @property
+    def measurements(self) -> tuple[Measurement, ...]:
+        """The `measurement` and its stand-in, where it has them."""
+        own = self.measurement
+        return tuple(filter(None, (own, own and own.stand_in)))
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -145,6 +159,8 @@ class Intake:
     def can_date(self, names: Collection[str]) -> bool:
         """Whether a table with the fields `names` suffices."""
         parts = {field.name: field.derived_from for field in self.fields if field.derived_from}
+        if self.measurement and self.measurement.stand_in:
+            parts[self.measurement.field.name] = (self.measurement.stand_in.field.name,)
         return all(n in names or (n in parts and {*parts[n]} <= {*names}) for n in self.needs)
 
     def screen(self, stars: Values) -> Arrays:

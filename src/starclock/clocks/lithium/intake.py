@@ -1,6 +1,6 @@
 """Which stars lithium can date, and how their equivalent widths come onto its scale."""
 
-__lazy_modules__ = ["numpy"]
+__lazy_modules__ = ["numpy", "starclock.clocks.lithium.growth"]
 
 import logging
 from dataclasses import astuple
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from starclock.clocks.lithium import settings as lithium
+from starclock.clocks.lithium.growth import width_of
 from starclock.clocks.lithium.settings import LIEW_RANGE, WidthQuirks, WidthSettings
 from starclock.clocks.tabulated.intake import DwarfIntake, outside
 from starclock.errors import StarclockError
@@ -21,6 +22,10 @@ MAX_LIEW_ERR = 300.0
 _LIKELY = r"^(ewc?_?\(?li|li_?ew|w_?670[78]|eqw_?li)"
 _UNIT, _UCD = "1e-13m", "spect.line.eqWidth"
 LIEW = Field("liew", "Equivalent width of Li 6708 used.", _UNIT, _UCD, likely=_LIKELY)
+A_LI = Field("a_li", "Abundance log10(Li/H) + 12, in 1D LTE, as given.", ucd="phys.abund")
+_A_LI_COLUMNS = ("a_li", "ALi", "A(Li)")
+_A_LI_RANGE, _MAX_A_LI_ERR, _ASSUMED_A_LI_ERR = (-3.0, 6.0), 2.0, 0.1
+"""Dex. An abundance outside that range can only be a null marker."""
 _SPELLINGS = {
     1.0: (
         "ma",
@@ -40,11 +45,12 @@ _SPELLINGS = {
 _MILLIANGSTROMS = {unit: size for size, units in _SPELLINGS.items() for unit in units}
 _STATUSES = {
     "missing_liew": Status(
-        "No equivalent width, or one that is not a number.",
+        "No equivalent width and no abundance, or none that is a number.",
         "Give non-detections as upper limits; leaving them out biases a sample young.",
     ),
     "invalid_error": Status(
-        "`liew_err` is outside 0 to 300 mÅ, or `teff_err` outside 0 to 1000 K.",
+        "`liew_err` is outside 0 to 300 mÅ, `a_li_err` outside 0 to 2 dex, or `teff_err` "
+        " outside 0 to 1000 K.",
         "If the value means that there is none, list it under `null_values`.",
     ),
     "invalid_limit": Status(
@@ -74,15 +80,30 @@ class LithiumIntake(DwarfIntake):
         super().__init__(inputs, settings, preset)
         sets = tuple(ColumnSet(*astuple(columns)) for columns in self.preset.measurements)
         units = self.preset.liew_unit or "mA", self.settings.liew_unit
-        self.measurement = Measurement(LIEW, _MILLIANGSTROMS, *units, sets)
+        known = [
+            (each.a_li, each.a_li_err, None, each.a_li_is_limit) for each in self.preset.abundances
+        ]
+        known += [(name, None, None, None) for name in _A_LI_COLUMNS]
+        abundance = Measurement(
+            A_LI, {}, "", sets=tuple(ColumnSet(*c, stands_in=True) for c in known)
+        )
+        self.measurement = Measurement(LIEW, _MILLIANGSTROMS, *units, sets, stand_in=abundance)
 
     @property
     def columns(self) -> tuple[Column, ...]:
-        return *super().columns, flag("liew_blended", "It may still include the Fe I 6707.4 blend.")
+        return (
+            *super().columns,
+            flag("liew_blended", "It may still include the Fe I 6707.4 blend."),
+            A_LI.column,
+            Column("a_li_err", "double", "Its error, as given.", ucd="stat.error;phys.abund"),
+            flag("a_li_is_limit", "It is an upper limit."),
+            flag("liew_from_abundance", "The star has no width, so `liew` comes from `a_li`."),
+        )
 
     def adjust(self, stars: Values) -> Arrays:
         teff = stars["teff"]
         liew, error, limit_flag = (stars[name] for name in self.measurement.names)
+        was_assumed = _fill_in_widths(stars) if "a_li" in stars else False
         measured = ~np.isnan(liew)
         is_limit = stars["liew_is_limit"] = measured & (limit_flag == 1)
         blended = measured & ~stars["liew_corrected"]
@@ -99,7 +120,8 @@ class LithiumIntake(DwarfIntake):
                     "some widths are not known to be deblended, and liew_blended marks them; "
                     "if they include Fe I 6707.4, set fe_blend (--fe-blend 7.5)"
                 )
-        assumed = stars["error_assumed"] = measured & np.isnan(error)
+        assumed = measured & np.isnan(error)
+        stars["error_assumed"] = assumed | was_assumed
         share = self.settings.assumed_error_fraction * np.abs(liew[assumed])
         error[assumed] = np.maximum(self.settings.assumed_error, share)
         error[~measured] = np.nan
@@ -112,10 +134,15 @@ class LithiumIntake(DwarfIntake):
         }
 
     def check(self, samples: list[Sample]) -> None:
-        if self.settings.fe_blend and all(sample.columns.is_corrected for sample in samples):
+        blended = (not (s.columns.is_corrected or s.columns.stands_in) for s in samples)
+        if self.settings.fe_blend and not any(blended):
             name = samples[0].columns.value
             raise StarclockError(f"{name} is already deblended; leave out fe_blend")
-        for (name, *_), unit, value, error in samples:
+        for columns, unit, value, error in samples:
+            name = columns.value
+            if columns.stands_in:
+                _check_abundances(name, value)
+                continue
             # Distinct values, so that an undeclared null marker counts once.
             distinct, errors = np.unique(value[np.abs(value) > 0]), error[error > 0]
             if not distinct.size:
@@ -133,3 +160,29 @@ class LithiumIntake(DwarfIntake):
                 raise StarclockError(f"is column {name} in Å? In {unit}, {typical}; {advice}")
             if np.sum(distinct < -100) > max(9, 5 * np.sum(distinct > 50)):
                 raise StarclockError(f"column {name} is mostly negative; absorption is positive")
+
+
+def _fill_in_widths(stars: Values) -> "np.ndarray":
+    """Give a width to each star that has only an abundance. Returns whose error was assumed."""
+    a_li, a_li_err, limit_flag = (stars[f"a_li{part}"] for part in ("", "_err", "_is_limit"))
+    a_li[outside(a_li, *_A_LI_RANGE)] = np.nan
+    used = stars["liew_from_abundance"] = np.isnan(stars["liew"]) & ~np.isnan(a_li + stars["teff"])
+    assumed = used & np.isnan(a_li_err)
+    given = np.where(assumed, _ASSUMED_A_LI_ERR, a_li_err)[used]
+    width, error, is_limit = width_of(stars["teff"][used], a_li[used], given)
+    stars["liew"][used] = width
+    is_invalid = outside(given, 0, _MAX_A_LI_ERR)
+    stars["liew_err"][used] = np.where(is_invalid, np.inf, np.minimum(error, MAX_LIEW_ERR))
+    stars["liew_is_limit"][used] = np.where(limit_flag[used] == 0, is_limit, limit_flag[used])
+    stars["liew_corrected"] = stars["liew_corrected"] | used
+    stars["a_li_is_limit"] = (limit_flag == 1) & ~np.isnan(a_li)
+    return np.asarray(assumed)
+
+
+def _check_abundances(name: str, values: "np.ndarray") -> None:
+    distinct = np.unique(values[~np.isnan(values)])
+    if distinct.size > 2 and outside(distinct, *_A_LI_RANGE).mean() > 0.5 + 1 / distinct.size:
+        raise StarclockError(
+            f"column {name} is typically {np.median(distinct):.3g}, so it is no A(Li), which is "
+            "about 3.3 at birth; if it holds equivalent widths, name it as liew"
+        )

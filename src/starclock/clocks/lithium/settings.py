@@ -39,6 +39,14 @@ class WidthColumns(Settings):
     deblended: bool = False
 
 
+class AbundanceColumns(Settings):
+    """The same for abundances."""
+
+    a_li: str
+    a_li_err: str | None = None
+    a_li_is_limit: str | None = None
+
+
 class PseudoContinuum(Settings):
     """Cool stars whose molecular bands add to the equivalent width, making it an upper limit."""
 
@@ -53,6 +61,9 @@ class WidthQuirks(Settings):
         (),
         "Sets of `liew`, `liew_err`, `liew_err_upper`, `liew_is_limit` and `deblended`. "
         "In each row, the first with a value wins.",
+    )
+    abundances: tuple[AbundanceColumns, ...] = setting(
+        (), "Sets of `a_li`, `a_li_err` and `a_li_is_limit`, for the stars that have no width."
     )
     liew_unit: LiewUnit | None = setting(None, "Unit of widths whose file declares none.")
     pseudo_continuum: PseudoContinuum | None = setting(
@@ -76,6 +87,11 @@ class LithiumNetwork(TrainSettings):
         ge=0,
     )
     anchor_everywhere: float = setting(1.0, "The same pull, where the table has stars too.", ge=0)
+    zero_point_error: float = setting(
+        5.0,
+        "Uncertainty (mÅ) of each `source`'s zero point, within which the fit may move it.",
+        ge=0,
+    )
 
 
 PAPER: dict[str, Any] = {
@@ -87,6 +103,7 @@ PAPER: dict[str, Any] = {
     "max_group_stars": None,
     "non_members": 0.0,
     "age_error": 0.0,
+    "zero_point_error": 0.0,
     "ensemble": 1,
 }
 """Where the settings of Weaver et al. (2024) differ from the defaults."""

@@ -27,13 +27,14 @@ _ANCHOR_REACH = np.array([250.0, 0.25])
 def train(known: KnownAges, settings: LithiumNetwork, **how: Any) -> tuple[Ensemble, list[Epoch]]:
     """Fit networks to the stars that have weight. `how` is as for `fit_networks`."""
     real, knots = examples_of(known, settings, _background)
-    return fit_networks(real, anchors(real, settings), knots, settings, **how)
+    return fit_networks(real, anchors(real, settings), knots, settings, is_positive=True, **how)
 
 
 def build_model(ensemble: Ensemble, draws: int, seed: int, progress: bool = False) -> LithiumModel:
     """The model that is the networks' MC-dropout grid."""
     axes = GRID_TEFF, GRID_LOG_AGE
     (mean, scatter, *spreads), extras = build_grid(ensemble, axes, draws, seed, progress)
+    mean = np.maximum(mean, 0) if ensemble.network.is_positive else mean  # a spline overshoots
     return LithiumModel(*axes, mean, scatter, spreads[0], spreads[1], extras)
 
 
@@ -66,8 +67,5 @@ def anchors(real: Examples, settings: LithiumNetwork) -> Examples:
     weight = settings.anchor * np.exp(-nearby / 3) + settings.anchor_everywhere
     points, weight = points[weight > 0.01], weight[weight > 0.01]
     mean, scatter = analytic.mean_and_scatter(*points.T)
-    zeros = np.zeros(2 * len(points))
     pairs = np.tile(points, (2, 1)), np.concatenate([mean - scatter, mean + scatter])
-    no_extras = np.zeros((len(zeros), *real.knot_weights.shape[1:]))
-    no_limit, no_group, weight = zeros.astype(bool), zeros.astype(int), np.tile(weight / 2, 2)
-    return Examples(*pairs, zeros, no_limit, weight, no_group, zeros, zeros + 1, no_extras)
+    return Examples.exact(*pairs, np.tile(weight / 2, 2), real)

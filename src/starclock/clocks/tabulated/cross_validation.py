@@ -28,8 +28,8 @@ def fit_without(
 
 def date_groups(clock: TabulatedClock, known: KnownAges) -> pd.DataFrame:
     """The large enough groups of `known`, dated with default settings."""
-    large = np.bincount(known.group)[known.group] >= MIN_GROUP_STARS if len(known.group) else []
-    known = known.take(np.flatnonzero(large))
+    large = np.bincount(known.group)[known.group] >= MIN_GROUP_STARS
+    known = known.take(np.flatnonzero(large & (known.group > 0)))
     known = known.take(np.argsort(known.group, kind="stable"))
     numbers, group = np.unique(known.group, return_inverse=True)
     ages = GroupPosteriors(clock.likelihood()).date(known.stars, group, count=len(numbers))

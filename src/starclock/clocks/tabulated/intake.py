@@ -13,6 +13,7 @@ from starclock.support.declarations import Column, Field, Status, field_named, f
 from starclock.support.intake import Arrays, Inputs, Intake, Measurement, Values
 
 MAX_TEFF_ERR = 1000.0
+ORIGINS = ("age_myr_lo", "age_myr_hi", "age_origin", "source")
 
 
 class DwarfIntake(Intake, ABC):
@@ -41,7 +42,7 @@ class DwarfIntake(Intake, ABC):
     def for_training(cls, *arguments: Any) -> "DwarfIntake":
         """That of stars of known age."""
         intake = cls(*arguments)
-        needed = [*map(field_named, ("group", "feh", "p_member", "caution"))]
+        needed = [*map(field_named, ("group", "feh", "p_member", "caution", *ORIGINS))]
         every = (*intake.fields, *needed, field_named("age_myr", required=True))
         intake.fields = tuple({field.name: field for field in every}.values())
         intake.teff_range = cls.training_teff_range

@@ -4,6 +4,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from starclock.inference.batches import take
+
 
 def as_columns(types: str, *values: Any, extras: Any = None) -> list[np.ndarray]:
     """Arrays or scalars as equally long arrays of these NumPy `types`; then the extra inputs."""
@@ -18,6 +20,17 @@ def besides(fields: Any, inputs: tuple[str, ...]) -> tuple[Any, Any]:
     return teff_err, np.transpose([fields[name] for name in inputs]) if inputs else None
 
 
+class Origins(NamedTuple):
+    """How stars came by their ages and their measurements."""
+
+    age_myr: np.ndarray
+    """(stars, 3): the given age and its 68% bounds. Each is NaN where it is unknown."""
+    source: np.ndarray
+    """Stars with one number above 0 share a zero point."""
+    detection_limit: np.ndarray
+    """Of a table that lists only detections; else NaN."""
+
+
 class KnownAges(NamedTuple):
     """Stars of known age."""
 
@@ -26,6 +39,8 @@ class KnownAges(NamedTuple):
     group: np.ndarray
     """Each star's group, numbered from 1; 0 for a field star."""
     weight: np.ndarray
+    origins: Origins | None = None
+    """Without them, the ages are exact and the measurements on one scale."""
 
     @classmethod
     def of(cls, stars: Any, log_age: np.ndarray) -> Self:
@@ -34,5 +49,4 @@ class KnownAges(NamedTuple):
 
     def take(self, rows: np.ndarray) -> Self:
         """The stars at `rows`."""
-        stars = self.stars._make(column[rows] for column in self.stars)
-        return type(self)(stars, *(column[rows] for column in self[1:]))
+        return take(self, rows)

@@ -55,7 +55,7 @@ def report(
         tried.to_csv(fresh / "search.csv", index_label="candidate")
         names = as_spreadsheet_text(pa.array(by_group.group.tolist(), pa.string())).to_pylist()
         by_group.assign(group=names).to_csv(fresh / "groups.csv", index=False, float_format="%.4f")
-        trained_on = by_star[by_star.weight > 0]
+        trained_on = by_star[(by_star.weight > 0) & by_star.group.notna()]
         save(held_out.ages_figure(by_group, kind), fresh / "ages.png")
         save(held_out.calibration_figure(trained_on), fresh / "calibration.png")
         save(held_out.residuals_figure(trained_on), fresh / "residuals.png")

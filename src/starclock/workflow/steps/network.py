@@ -15,7 +15,7 @@ from starclock.clocks.registry import CLOCKS
 from starclock.clocks.tabulated import cross_validation
 from starclock.clocks.tabulated.settings import GridSettings
 from starclock.config import Model
-from starclock.learning.folds import assign_folds, fit_systematic, settings_errors
+from starclock.learning.folds import fit_systematic, settings_errors
 from starclock.learning.weights import load_networks, save_networks
 from starclock.pipeline.known_ages import read_training_set
 from starclock.report import scores
@@ -45,7 +45,7 @@ def _best(trials: pd.DataFrame) -> int:
 def search(trials: Path, data: dict, folds: int, keys: dict, candidate: int, pairs: list) -> None:
     """Try one candidate's settings with each of some pairs of folds held out."""
     stars = read_training_set(Model.parse(data))
-    fold = assign_folds(stars.known.group, stars.known.log_age, stars.known.weight, folds)
+    fold = stars.folds(folds)
     given = (
         stars.clock,
         stars.known,
@@ -73,8 +73,7 @@ def hold_out(
     everything = read_training_set(Model.parse(data))
     clock = everything.clock
     settings = validate(clock.network, candidates[candidate], "job")
-    _, log_age, group, weight = everything.known
-    held_out = assign_folds(group, log_age, weight, folds) == fold
+    held_out = everything.folds(folds) == fold
     model = replace(
         cross_validation.fit_without(clock, everything.known, held_out, settings),
         systematic=fit_systematic(inner[inner.candidate == candidate]),
@@ -95,11 +94,9 @@ def hold_out(
     _write(by_group.assign(fold=fold, candidate=candidate), groups)
 
     columns = ["id", "group", "age_myr", "teff", *clock.intake().measurement.names, "feh"]
-    parts = [
-        frame[list(dict.fromkeys([*columns, "weight", *settings.inputs]))].assign(
-            log_age=known.log_age
-        )
-    ]
+    columns += ["age_origin", "weight", *settings.inputs]
+    given = {f"known_{name}": frame[name] for name in ("age_myr_lo", "age_myr_hi")}
+    parts = [frame[list(dict.fromkeys(columns))].assign(**given, log_age=known.log_age)]
     parts += [cross_validation.date_stars(m, known).add_prefix(p) for p, m in models.items()]
     for index, name in enumerate(settings.inputs):
         hidden = np.where(np.arange(len(settings.inputs)) == index, np.nan, known.stars.extras)
