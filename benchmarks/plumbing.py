@@ -24,6 +24,7 @@ from starclock.clocks.lithium.likelihood import LithiumLikelihood
 from starclock.clocks.lithium.model import load_model
 from starclock.clocks.lithium.stars import Stars
 from starclock.inference import normal
+from starclock.inference.executables import Kept
 from starclock.inference.groups import GroupPosteriors
 from starclock.inference.stars import StarPosteriors
 from starclock.pipeline.members import EVERY_GROUP, Census, Members
@@ -33,6 +34,11 @@ LIBRARY = {
     "cdf": lambda z, _: 0.5 * jax.lax.erfc(z * -(0.5**0.5)),
     "log": lambda x: jnp.log(jnp.maximum(x, 1e-38)),
 }
+
+
+def anew(self: Kept, *arguments: object, **keywords: object) -> object:
+    """Without the code on disk, which is that of the source as it stands."""
+    return self.jitted(*arguments, **keywords)
 
 
 def kernels() -> None:
@@ -49,7 +55,7 @@ def kernels() -> None:
         seconds = []
         for function in [getattr(normal, name), LIBRARY[name]] * 3:
             jax.clear_caches()
-            with patch.object(normal, name, function):
+            with patch.object(normal, name, function), patch.object(Kept, "__call__", anew):
                 seconds.append(best_seconds(action, 5))
         print(f"{name}: the kernel with JAX's takes {min(seconds[1::2]) / min(seconds[::2]):.2f}x")
 

@@ -8,7 +8,7 @@ from importlib import import_module
 
 from starclock.errors import exit_status
 from starclock.support.installation import VERSION
-from starclock.support.startup import prepare_process
+from starclock.support.startup import prepare_process, spare_pandas
 
 _COMMANDS = frozendict(
     ages="Date every star in one table.",
@@ -51,4 +51,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     if command in _OWN_ARGUMENTS:
         return exit_status(lambda: import_module(_OWN_ARGUMENTS[command]).main(rest))
     arguments = parser_for(command).parse_args(words if command else [])
+    if command in ("star", "ages", "masses"):
+        spare_pandas()
     return exit_status(lambda: arguments.main(arguments))

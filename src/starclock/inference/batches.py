@@ -7,6 +7,8 @@ from typing import Any, cast
 import jax
 import numpy as np
 
+from starclock.inference.executables import Kept
+
 LANES = 16
 """Numbers in the widest vector. What is left over of an axis is computed one at a time."""
 GROUPS_PER_BATCH = 128
@@ -14,10 +16,15 @@ _OPTIONS = {
     "xla_cpu_prefer_vector_width": 32 * LANES,
     "xla_disable_hlo_passes": "cpu-parallel-task-assigner",  # a batch is too small to share out
 }
-compiled = partial(jax.jit, compiler_options=_OPTIONS)
-"""`jax.jit`, for a function that no other compiled function calls."""
+compiled = partial(Kept, compiler_options=_OPTIONS)
 exact = partial(jax.numpy.matmul, precision="highest")
 """GPUs multiply matrices with ten bits by default, too few for a log likelihood."""
+
+
+@compiled
+def times(a: jax.Array, b: jax.Array) -> jax.Array:
+    """The product of matrices."""
+    return exact(a, b)
 
 
 def single_precision[**P, T](function: Callable[P, T]) -> Callable[P, T]:

@@ -12,11 +12,10 @@ from starclock.inference import batches
 from starclock.inference.age_grid import STORED_CELLS, Axis, error_density, nodes
 from starclock.inference.batches import (
     GROUPS_PER_BATCH,
-    compiled,
-    exact,
     map_batches,
     single_precision,
     take,
+    times,
     to_device,
 )
 from starclock.inference.likelihood import Likelihood
@@ -30,7 +29,6 @@ FLOOR = 1e-12
 """Added to each star's likelihood in the plain product, as in Jeffries et al. (2023)."""
 
 _STARS_PER_BATCH = 128
-_product = compiled(exact)
 
 
 class GroupAges(NamedTuple):
@@ -112,7 +110,7 @@ class GroupPosteriors:
             return GroupFit(like, like, p_group, p_coeval)
         wider = self._with_shared_error(like.copy(), self.likelihood.shared_error(stars), group)
         # Not in NumPy, whose idle threads would spin for longer than the work takes.
-        wider = map_batches(partial(_product, b=self._blur), wider, GROUPS_PER_BATCH, axis=0)
+        wider = map_batches(partial(times, b=self._blur), wider, GROUPS_PER_BATCH, axis=0)
         return GroupFit(like, wider, p_group, p_coeval)
 
     @single_precision

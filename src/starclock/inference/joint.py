@@ -14,7 +14,7 @@ import numpy as np
 from jax import Array
 
 from starclock.inference.age_grid import error_density
-from starclock.inference.batches import compiled, exact, to_device
+from starclock.inference.batches import compiled, exact, times, to_device
 from starclock.inference.likelihood import Likelihood
 from starclock.inference.settings import Systematic
 
@@ -104,7 +104,7 @@ class JointLikelihood(Likelihood):
     def blurred(self, tables: JointTables, found: list[Readings], case: JointCase) -> list[Any]:
         """`readings` with the systematic errors."""
         blurs = (tables.blurs[number] for number, _ in case.cases)
-        return [r._replace(like=_times(r.like, b)) for r, b in zip(found, blurs, strict=True)]
+        return [r._replace(like=times(r.like, b)) for r, b in zip(found, blurs, strict=True)]
 
     def density(self, tables: Any, stars: Any, case: JointCase, weights: Any = 1.0) -> Array:
         if not (found := self.readings(tables, stars, case)):
@@ -129,9 +129,6 @@ def _blur(systematic: Systematic, log_age: np.ndarray, widths: np.ndarray) -> Ar
     blur = error_density(systematic, log_age, log_age) * widths[:, None]
     blur /= blur.sum(0)  # which keeps a flat likelihood flat, and so a limit a limit
     return to_device(np.where(blur > 1e-9, blur, 0))
-
-
-_times = compiled(exact)
 
 
 def over_offsets(like: Any) -> Array:

@@ -65,7 +65,7 @@ def summarise(
     return Summary._make([*_ages(position, ages, kind, axis), kind, *flags]), roughness
 
 
-_transpose = compiled(jnp.transpose)
+_transpose = compiled(lambda posteriors: posteriors.T)
 
 
 @compiled
@@ -89,7 +89,7 @@ def _scan(posterior: Array, prior: Array) -> tuple[Array, Array, Array, Array]:
     return _cumulate(posterior, cells), highest & mask, sharpest, likeliest
 
 
-@partial(compiled, static_argnums=1)
+@partial(compiled, static_argnames="cells")
 def _peak(posterior: Array, cells: int, cell: Array, sharpest: Array) -> tuple[Array, Array, Array]:
     """The mode (in cells), from a cubic around the highest `cell`; the kind; the roughness."""
     far_left, left, centre, right, far_right = (

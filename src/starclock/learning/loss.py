@@ -15,7 +15,9 @@ _EFFECT_PENALTY = 0.01
 """Pulls an extra input's effect to zero wherever no star has that input."""
 
 
-def negative_log_likelihood(network: Network, weights: Weights, batch: Examples, key: Any) -> Array:
+def negative_log_likelihood(
+    network: Network, weights: Weights, batch: Examples, key: Any, has_cuts: bool
+) -> Array:
     """The weighted sum over a batch, with measurement errors, and upper limits censored.
 
     A star of uncertain age is summed over its ages. One that had to be detected to be in its table
@@ -42,12 +44,13 @@ def negative_log_likelihood(network: Network, weights: Weights, batch: Examples,
             share, drop, width = jnp.moveaxis(tail, 2, 0)
             of_tail = log_density(side * (residual + drop), width**2 + error**2, is_limit)
             each = jnp.logaddexp(each + jnp.log(1.0001 - share), of_tail + jnp.log(share + 1e-6))
-        return jax.nn.logsumexp(each, axis=1) - np.log(ages)
+        return each[:, 0] if ages == 1 else jax.nn.logsumexp(each, axis=1) - np.log(ages)
 
     log_like = log_likelihood(batch.value[:, None] - mean, jnp.asarray(batch.is_limit)[:, None])
-    is_cut = ~jnp.isnan(batch.detection_limit)
-    margin = jnp.where(is_cut, batch.detection_limit, 0)[:, None] - mean
-    log_like -= jnp.where(is_cut, log_likelihood(margin, True, -1), 0)
+    if has_cuts:
+        is_cut = ~jnp.isnan(batch.detection_limit)
+        margin = jnp.where(is_cut, batch.detection_limit, 0)[:, None] - mean
+        log_like -= jnp.where(is_cut, log_likelihood(margin, True, -1), 0)
     log_like = jnp.logaddexp(
         log_like + jnp.log1p(-batch.non_member), jnp.log(batch.non_member * batch.background)
     )

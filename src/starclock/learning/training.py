@@ -51,9 +51,15 @@ def has_stalled(losses: list[float], patience: int) -> bool:
     return bool(np.mean(losses[-patience:]) >= np.mean(losses[-2 * patience : -patience]))
 
 
-@partial(jax.jit, static_argnames=("network", "batch_size"))
+@partial(jax.jit, static_argnames=("network", "batch_size", "has_cuts"))
 def _run_epoch(
-    state: Any, examples: tuple, key: Array, rates: tuple, network: Network, batch_size: int
+    state: Any,
+    examples: tuple,
+    key: Array,
+    rates: tuple,
+    network: Network,
+    batch_size: int,
+    has_cuts: bool,
 ) -> tuple[Any, Array, Array]:
     ((exact, uncertain), validation), (learning_rate, teff_error, zero_error) = examples, rates
     shuffle, dropout = jax.random.split(key)
@@ -72,7 +78,7 @@ def _run_epoch(
             zero = zero_error * parameters.zero_points[batch.source] * (batch.source > 0)
             moved = {"value": batch.value - zero, "detection_limit": batch.detection_limit - zero}
             batch = batch._replace(inputs=batch.inputs + shift, **moved)
-            total += negative_log_likelihood(network, parameters.weights, batch, key)
+            total += negative_log_likelihood(network, parameters.weights, batch, key, has_cuts)
         return total
 
     def step(state: Any, batch_and_key: tuple[list[Examples], Array]) -> tuple[Any, Array]:
@@ -162,7 +168,7 @@ def _train_one(
     start = _Parameters(weights, jnp.zeros((groups, 2)), jnp.zeros(sources))
     state = (start, optax.adam(1.0).init(start), start)
     rates = settings.learning_rate, settings.group_teff_error, settings.zero_point_error
-    constants = rates, network, settings.batch_size
+    constants = rates, network, settings.batch_size, not np.isnan(real.detection_limit).all()
 
     state, saved = checkpoint.restore(state)
     history = [Epoch(*line) for line in saved]

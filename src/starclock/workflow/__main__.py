@@ -11,7 +11,7 @@ from typing import Any, get_origin
 from pydantic import validate_call
 
 from starclock.errors import exit_status
-from starclock.support.startup import prepare_process
+from starclock.support.startup import prepare_process, spare_pandas
 from starclock.workflow.ledger import Ledger
 
 
@@ -26,6 +26,8 @@ def run(threads: str, gpus: str, results: str, log: str, settings: str, *paths: 
     del arguments["fingerprint"]
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # looking for them reads every package's metadata
     prepare_process()
+    if module in ("shards", "results", "report"):
+        spare_pandas()
 
     screen = logging.StreamHandler()
     screen.setLevel(logging.INFO)

@@ -20,7 +20,7 @@ from starclock.clocks.isochrone.kinds import Kinds
 from starclock.clocks.isochrone.stars import PER_MAGNITUDE, Stars, teff_floor
 from starclock.clocks.isochrone.tables import BAND, BANDS, FEH_STEP, LOG_AGES, RESOLUTIONS, Tables
 from starclock.inference import normal
-from starclock.inference.batches import compiled, exact, map_batches, take, to_device
+from starclock.inference.batches import compiled, map_batches, take, times, to_device
 from starclock.inference.likelihood import Likelihood
 from starclock.inference.settings import AgeRange
 
@@ -107,7 +107,6 @@ def _logarithm(sums: Array, outliers: Array, scales: Array | float) -> Array:
     return normal.log(sums.reshape(-1, BANDS * BAND) * scales + outliers[:, None])
 
 
-_interpolate = compiled(exact)
 _weighted = compiled(lambda log_like, weights: jnp.exp(log_like) * weights)
 
 
@@ -132,7 +131,7 @@ class IsochroneLikelihood(Likelihood):
         sums = self.kernel(case).sums(terms_of(stars, case, self._tables.feh), len(stars.teff))
         scales = selection.scales(stars, self._tables)
         log_like = _logarithm(sums, outlier_density(stars, case), scales)
-        return cast(Array, _interpolate(log_like, tables))
+        return cast(Array, times(log_like, tables))
 
     def density(self, tables: Array, stars: Stars, case: Case, weights: Any = 1.0) -> Array:
         return cast(Array, _weighted(self.log_density(tables, stars, case), weights))

@@ -1,5 +1,7 @@
 """The grid file of EAGLES v2 (Weaver et al. 2024)."""
 
+__lazy_modules__ = ["pandas"]
+
 from pathlib import Path
 
 import numpy as np

@@ -1,0 +1,100 @@
+"""Compiled functions that are kept on disk, so that a later process neither traces nor compiles.
+
+JAX's own cache spares only the compiling, and is a setting of the whole process.
+"""
+
+import hashlib
+import inspect
+import os
+import pickle
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial, wraps
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import jax
+from jax.experimental.serialize_executable import deserialize_and_load, serialize
+
+from starclock.support.files import atomic
+from starclock.support.installation import PACKAGE
+from starclock.support.startup import compiled_folder
+
+_JAX_SETTINGS = ("jax_default_matmul_precision", "jax_numpy_dtype_promotion")
+_DIGEST_BYTES = 32
+
+
+class Kept:
+    """`jax.jit` of a function that no other compiled function calls."""
+
+    def __init__(self, function: Callable, static_argnames: Any = (), **options: Any) -> None:
+        self._function, self._signature = function, inspect.signature(function)
+        static = [static_argnames] if isinstance(static_argnames, str) else static_argnames
+        self._static = [list(self._signature.parameters).index(name) for name in static]
+        self._jit = partial(jax.jit, static_argnums=self._static, **options)
+        self.jitted = self._jit(function)
+        self._ready: dict[tuple, Any] = {}
+        self._latest: dict[tuple, Any] = {}
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        if keywords:
+            arguments = self._signature.bind(*arguments, **keywords).args
+        if jax.default_device.value:
+            return self.jitted(*arguments)
+        static = tuple([arguments[place] for place in self._static])
+        traced = [each for place, each in enumerate(arguments) if place not in self._static]
+        # An executable checks its arguments, and far more quickly than they could be looked up.
+        if latest := self._latest.get(guess := (static, *map(type, traced))):
+            with suppress(TypeError):
+                return latest(*traced)
+        leaves, tree = jax.tree.flatten(traced)
+        key = static, tree, jax.enable_x64.value, *map(str, map(jax.typeof, leaves))
+        if key not in self._ready:
+            self._ready[key] = self._prepare(key, arguments)
+        if not (ready := self._ready[key]):
+            return self.jitted(*arguments)
+        self._latest[guess] = ready
+        return ready(*traced)
+
+    def _prepare(self, key: tuple, arguments: tuple) -> Any:
+        """An executable; or None on an accelerator, for others' code, and with no cache."""
+        code = [self._function, *filter(callable, key[0])]
+        is_own = all(each.__module__.startswith("starclock.") for each in code)
+        if not (is_own and jax.default_backend() == "cpu" and (folder := _folder())):
+            return None
+        static = [_name_of(each) if callable(each) else each for each in key[0]]
+        settings = [jax.config.values.get(name) for name in _JAX_SETTINGS]
+        about = _name_of(self._function), static, key[1:], settings, os.environ.get("XLA_FLAGS")
+        path = folder / hashlib.sha256(repr(about).encode()).hexdigest()[:32]
+        with suppress(OSError, ValueError, jax.errors.JaxRuntimeError):
+            return _read(path)
+        # What comes out of JAX's own cache loses its code if it is stored again. A new name misses.
+        renamed: Any = wraps(self._function)(lambda *given: self._function(*given))
+        renamed.__name__ = f"{self._function.__name__}_{uuid4().hex}"
+        made = self._jit(renamed).lower(*arguments).compile()
+        with suppress(OSError), atomic(path) as file:
+            data = pickle.dumps(serialize(made))
+            file.write_bytes(hashlib.sha256(data).digest() + data)
+        return made
+
+
+def _name_of(function: Any) -> tuple[str, str, int]:
+    return function.__module__, function.__qualname__, function.__code__.co_firstlineno
+
+
+def _read(path: Path) -> Any:
+    stored = path.read_bytes()
+    if hashlib.sha256(data := stored[_DIGEST_BYTES:]).digest() != stored[:_DIGEST_BYTES]:
+        raise ValueError(f"{path} is damaged")
+    code, takes, gives = pickle.loads(data)
+    return deserialize_and_load(code, takes, gives, execution_devices=jax.local_devices()[:1])
+
+
+@cache
+def _folder() -> Path | None:
+    """One for each state of the source and version of JAX."""
+    state = hashlib.sha256(f"{jax.__version__} {jax.lib.__version__}".encode())
+    for path in sorted(PACKAGE.rglob("*.py")):
+        state.update(path.read_bytes())
+    return compiled_folder(state.hexdigest()[:12])
