@@ -8,8 +8,14 @@ import numpy as np
 
 if sys.argv[1] == "starclock":
     from starclock.clocks.mass.correction import Correction
-    from starclock.clocks.mass.forest import Features, grow
+    from starclock.clocks.mass.forest import Features, Forest
+    from starclock.clocks.mass.growth import grow
+    from starclock.clocks.mass.model import Predictor
+    from starclock.clocks.mass.rows import STARS_PER_BATCH
     from starclock.clocks.mass.settings import ForestSettings
+    from starclock.clocks.mass.walk import tree_samples
+    from starclock.clocks.mass.weighing import Weigher
+    from starclock.inference.batches import map_batches
 else:
     import prfr
 
@@ -25,19 +31,18 @@ def starclock_steps() -> list[Callable]:
     def features(stars: dict) -> Features:
         return Features(stars["values"], stars["errors"])
 
+    def calibrate(forest: Forest) -> Weigher:
+        samples = tree_samples(forest, features(validation))
+        correction = Correction.fit(samples, validation["values"], validation["mass"])
+        return Weigher(Predictor(forest, correction))
+
+    def predict(weigher: Weigher) -> np.ndarray:
+        found = map_batches(weigher.posterior, features(test), STARS_PER_BATCH)
+        return np.exp(found.log_samples.T)
+
     rng, leaf_size = np.random.default_rng(0), ForestSettings.leaf_size
-    return [
-        lambda _: grow(
-            features(training), training["mass"], training["mass_err"], TREES, leaf_size, rng
-        ),
-        lambda f: (
-            f,
-            Correction.fit(
-                f.samples(features(validation)), validation["values"], validation["mass"]
-            ),
-        ),
-        lambda both: both[1].apply(both[0].samples(features(test)), test["values"]),
-    ]
+    labels = training["mass"], training["mass_err"]
+    return [lambda _: grow(features(training), *labels, TREES, leaf_size, rng), calibrate, predict]
 
 
 def prfr_steps() -> list[Callable]:
@@ -57,11 +62,16 @@ def prfr_steps() -> list[Callable]:
     ]
 
 
+fit, calibrate, predict = starclock_steps() if who == "starclock" else prfr_steps()
 value, seconds = None, []
-for step in starclock_steps() if who == "starclock" else prfr_steps():
+for step in (fit, calibrate):
     start = time.process_time()
     value = step(value)
     seconds.append(time.process_time() - start)
+predict(value)  # which compiles
+start = time.process_time()
+value = predict(value)
+seconds.append(time.process_time() - start)
 times = {
     "fit s": seconds[0],
     "fit + calibration s": sum(seconds[:2]),

@@ -14,10 +14,10 @@ import yaml
 from scipy.optimize import brentq
 
 from starclock import estimate_masses, fit_masses
-from starclock.clocks.mass.ages import MassToAge
+from starclock.clocks.mass.ages import mass_to_age
 from starclock.clocks.mass.settings import ForestSettings
 from starclock.clocks.mass.training import TEST, split
-from starclock.stellar_models.mist import equivalent_feh, load_isochrones
+from starclock.stellar_models.mist import equivalent_feh
 
 CONFIG = Path(__file__).parents[1] / "config/bundled-mass-model.yaml"
 OLDEST_GYR = 13.8
@@ -82,13 +82,12 @@ def alpha_strength(*catalogues: pd.DataFrame) -> float:
 
     Each catalogue has its own zero point. Clump stars are left out: their ages hang on mass loss.
     """
-    to_age, points = MassToAge(load_isochrones(), "current"), []
+    to_age, points = mass_to_age(None, "current"), []
     for catalogue in catalogues:
         stars = catalogue.query(f"evstate == 'RGB' and age < {OLDEST_GYR}").dropna(subset="mass")
         teff, logg, feh, alpha = stars[["teff", "logg", "feh", "alpha_m"]].to_numpy().T
-        masses = np.repeat(stars[["mass"]].to_numpy(), 25, axis=1)
         plain, salaris = (
-            np.median(to_age.log_ages(masses, teff, logg, equivalent_feh(feh, alpha, s))[0], axis=1)
+            to_age.median_log_age(stars.mass.to_numpy(), teff, logg, equivalent_feh(feh, alpha, s))
             for s in (0, 1)
         )
         pairs = np.array([salaris - plain, np.log10(stars.age) - plain])

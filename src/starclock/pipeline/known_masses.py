@@ -17,8 +17,8 @@ from starclock.clocks.mass.attribution import by_source
 from starclock.clocks.mass.clock import MassClock
 from starclock.clocks.mass.forest import Features
 from starclock.clocks.mass.intake import OBSERVED
+from starclock.clocks.mass.levels import share_below
 from starclock.clocks.mass.model import MassModel, Predictor
-from starclock.clocks.mass.samples import share_below
 from starclock.clocks.mass.settings import ForestSettings
 from starclock.config import Model
 from starclock.errors import StarclockError
@@ -92,7 +92,7 @@ class MassTrainingSet:
         clock = MassClock(model=model)
         (results,) = date_stars([self.table.filter(chosen)], clock)
         features = self.stars.features.take(chosen)
-        samples, _ = clock.posteriors.samples(features, max(model.predictors))
+        samples = clock.posteriors.samples(features, max(model.predictors))
         label = self.stars.mass[chosen]
         return results.to_pandas().assign(known_mass=label, pit=share_below(samples, label))
 

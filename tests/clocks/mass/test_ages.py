@@ -4,17 +4,20 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from starclock.clocks.mass.ages import MassToAge
+from starclock.clocks.mass.ages import mass_to_age
 from starclock.clocks.mass.disk import draw_disk
+from starclock.clocks.mass.rows import STARS_PER_BATCH
 from starclock.clocks.mass.settings import DiskSettings, MassOptions
+from starclock.inference.batches import map_batches
+from starclock.inference.settings import PERCENTILES
 from starclock.stellar_models.mist import equivalent_feh, load_isochrones
 
-LEVELS = np.array([0.05, 0.5, 0.95])
+MEDIAN = PERCENTILES.index(50)
 
 
 @pytest.fixture(scope="module")
 def to_age():
-    return MassToAge(load_isochrones(), "initial")
+    return mass_to_age(None, "initial")
 
 
 def disk(count=3000, **settings):
@@ -24,18 +27,17 @@ def disk(count=3000, **settings):
 
 
 def dated(to_age, mass, teff, logg, spread=0.05):
-    masses = mass * np.exp(spread * np.sort(np.random.default_rng(0).normal(size=(1, 250))))
-    return to_age.date(masses, np.array([[teff], [logg], [0.0]]), LEVELS)
+    logs = np.log(mass) + spread * np.sort(np.random.default_rng(0).normal(size=(1, 250)))
+    stars = logs.astype("f4"), to_age.tracks.place(*np.array([[teff], [logg], [0.0]]))
+    return map_batches(lambda some: to_age.date(some[0].T, some[1]), stars, STARS_PER_BATCH)
 
 
 @pytest.mark.parametrize("stage", ["all", "red_clump"])
 def test_age_to_mass_to_age(to_age, stage):
     stars = disk(stage=stage, luminosity_power=1).query("true_eep >= 454")
     observed = stars[["true_teff", "true_logg", "true_feh"]].to_numpy().T
-    log_ages, _ = to_age.log_ages(np.repeat(stars[["true_mass"]].to_numpy(), 25, axis=1), *observed)
-    assert (
-        np.median(np.abs(10 ** (np.median(log_ages, axis=1) - 6) / stars.true_age_myr - 1)) < 0.025
-    )
+    log_age = to_age.median_log_age(stars.true_mass.to_numpy(), *observed)
+    assert np.median(np.abs(10 ** (log_age - 6) / stars.true_age_myr - 1)) < 0.025
 
 
 def test_a_solar_mass_giant_is_as_old_as_the_sun_will_be(to_age):
@@ -47,21 +49,21 @@ def test_a_solar_mass_giant_is_as_old_as_the_sun_will_be(to_age):
 def test_alpha_rich_giants_match_their_seismic_ages_as_the_others_do(data):
     stars = pd.read_parquet(data / "seismic/apokasc2_dr17.parquet").query("evstate == 'RGB'")
     teff, logg, feh, alpha = stars[["teff", "logg", "feh", "alpha_m"]].to_numpy().T
-    current, gaps = MassToAge(load_isochrones(), "current"), []
-    masses = np.repeat(stars[["mass"]].to_numpy(), 25, axis=1)
+    current, gaps = mass_to_age(None, "current"), []
+    mass = stars.mass.to_numpy()
     for strength in (0, MassOptions.alpha_strength, 1):
-        log_ages, _ = current.log_ages(masses, teff, logg, equivalent_feh(feh, alpha, strength))
-        error = np.median(log_ages, axis=1) - 9 - np.log10(stars.age)
+        log_age = current.median_log_age(mass, teff, logg, equivalent_feh(feh, alpha, strength))
+        error = log_age - 9 - np.log10(stars.age)
         gaps.append(error[alpha > 0.15].median() - error[alpha < 0.07].median())
     none, ours, salaris = gaps
     assert abs(ours) < min(-none, salaris, 0.015)
 
 
 def test_a_clump_star_has_lost_mass(to_age):
-    current = MassToAge(load_isochrones(), "current")
+    current = mass_to_age(None, "current")
     assert (
-        dated(current, 1.05, 4700, 2.4).quantiles[1]
-        < dated(to_age, 1.05, 4700, 2.4).quantiles[1] - 0.01
+        dated(current, 1.05, 4700, 2.4).quantiles[MEDIAN]
+        < dated(to_age, 1.05, 4700, 2.4).quantiles[MEDIAN] - 0.01
     )
 
 

@@ -9,30 +9,21 @@ import pytest
 from astropy.table import Table
 from hypothesis import given
 from hypothesis import strategies as st
+from mass_reference import plain_mean, plain_walk
 from mocks import GIANT, toy, toy_forest
-from sklearn.tree import DecisionTreeRegressor
 
 from starclock import StarclockError, estimate_masses, fit_masses
 from starclock.cli import main
-from starclock.clocks.mass import forest, samples
-from starclock.clocks.mass.attribution import shap_values
+from starclock.clocks.mass import forest
+from starclock.clocks.mass.attribution import shap_weights
+from starclock.clocks.mass.growth import grow
 from starclock.clocks.mass.model import load_mass_model
+from starclock.clocks.mass.walk import tree_samples
 
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
     return toy_forest(tmp_path_factory.mktemp("toy"))
-
-
-def test_stored_trees_predict_as_scikit_learns_do():
-    table = toy(2000).astype(np.float32)
-    values = table[["a", "b", "c"]].to_numpy()
-    tree = DecisionTreeRegressor(min_samples_leaf=3, random_state=0).fit(values, np.log(table.mass))
-    feature, number, child = forest._flatten(tree.tree_)
-    stored = forest.Forest(np.array([0, len(child)]), feature, number, child, np.ones((1, 3), "f4"))
-    new = toy(500, seed=1)[["a", "b", "c"]].to_numpy("f4")
-    found = stored.samples(forest.Features(new, np.full_like(new, 0.125)))[:, 0]
-    np.testing.assert_allclose(found, np.exp(tree.predict(new + np.float32(0.125))), rtol=1e-5)
 
 
 def test_precise_labels_weigh_more():
@@ -41,18 +32,8 @@ def test_precise_labels_weigh_more():
         forest.Features(rng.random((600, 1)), np.zeros((600, 1))),
         np.arange(600) % 2 == 0,
     )
-    grown = forest.grow(
-        stars, np.where(precise, 1.0, 2.0), np.where(precise, 0.01, 1.0), 20, 20, rng
-    )
-    assert np.median(grown.samples(stars)) == pytest.approx(1, abs=0.01)
-
-
-def test_the_mode_of_skewed_samples_is_below_their_median():
-    skewed = np.sort(np.random.default_rng(0).gamma(4, size=(200, 250)))
-    assert 3 < samples.mode(skewed).mean() < np.median(skewed) - 0.1
-    np.testing.assert_allclose(
-        samples.quantiles(skewed, np.array([0.5]))[:, 0], np.median(skewed, axis=1), rtol=1e-6
-    )
+    grown = grow(stars, np.where(precise, 1.0, 2.0), np.where(precise, 0.01, 1.0), 20, 20, rng)
+    assert np.median(tree_samples(grown, stars)) == pytest.approx(1, abs=0.01)
 
 
 def test_new_stars_are_recovered_with_honest_errors(model):
@@ -120,7 +101,27 @@ def test_shap_values_average_over_every_order(count, seed):
     for order in orders:
         masks = np.cumsum([0, *(1 << feature for feature in order)])
         expected[list(order)] += np.diff([predictions[mask][0] for mask in masks]) / len(orders)
-    np.testing.assert_allclose(shap_values(predictions, 2**count - 1, count)[0], expected)
+    weights = shap_weights(list(predictions), count)
+    np.testing.assert_allclose(weights @ np.concatenate(list(predictions.values())), expected)
+
+
+@pytest.mark.parametrize("present", [(0, 1, 2), (0, 2)])
+def test_shap_columns_are_those_of_a_plain_walk_in_every_order(model, present):
+    stars, stored = toy(20, seed=3), load_mass_model(model)
+    values, errors = stars[["a", "b", "c"]].to_numpy(), np.tile(stored.typical_errors, (20, 1))
+    means = {0: stored.baseline}
+    for subset, (trees, correction) in stored.predictors.items():
+        seen = forest.Features(values, errors).only(subset)
+        means[subset] = plain_mean(plain_walk(trees, *seen), seen.values, correction)
+    expected, orders = np.zeros((20, 3)), list(permutations(present))
+    for order in orders:
+        masks = np.cumsum([0, *(1 << feature for feature in order)])
+        for feature, before, after in zip(order, masks[:-1], masks[1:], strict=True):
+            expected[:, feature] += (means[after] - means[before]) / len(orders)
+    if 1 not in present:
+        stars["b"] = expected[:, 1] = np.nan
+    found = estimate_masses(stars, model)[["shap_a", "shap_b", "shap_c"]]
+    np.testing.assert_allclose(found, expected, atol=2e-6)
 
 
 def test_shap_values_add_up_and_find_what_matters(model):
@@ -220,10 +221,14 @@ def test_too_few_stars_are_refused(tmp_path):
         fit_masses(toy(300).assign(mass=-1), tmp_path / "m", features=["a"])
 
 
-def test_the_mass_clock_does_not_import_jax():
+def test_the_kernels_run_with_only_the_libraries_of_a_gpu_node():
+    """There every import is made at once, as Python 3.12 has no lazy ones."""
     script = (
-        "import starclock, sys, pyarrow as pa\n"
-        f"starclock.estimate_masses(pa.Table.from_pylist([{GIANT}]))\n"
-        "print('jax' in sys.modules)"
+        "import sys\n"
+        "sys.modules.update(dict.fromkeys(['sklearn', 'pydantic', 'astropy', 'snakemake']))\n"
+        "sys.set_lazy_imports_filter(lambda importer, *_: not importer.startswith('starclock'))\n"
+        "import mass_kernel\n"
+        "print(sum(seconds > 0 for seconds in mass_kernel.seconds_per_star(1).values()))"
     )
-    assert subprocess.check_output([sys.executable, "-c", script]) == b"False\n"
+    benchmarks = Path(__file__).parents[3] / "benchmarks"
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=benchmarks) == b"3\n"

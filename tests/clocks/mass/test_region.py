@@ -10,8 +10,8 @@ import pytest
 from mocks import GIANT, toy
 
 from starclock import StarclockError, estimate_masses, fit_masses
+from starclock.clocks.mass.mixture import region_around
 from starclock.clocks.mass.model import load_mass_model
-from starclock.clocks.mass.region import Region
 from starclock.support.archive import load_arrays, save_arrays
 
 VERSION_1 = Path(__file__).parents[2] / "stored/version_1/mass.npz"
@@ -19,7 +19,7 @@ VERSION_1 = Path(__file__).parents[2] / "stored/version_1/mass.npz"
 
 def region_of(stars):
     trained, checks = np.split(stars, [len(stars) * 7 // 9])
-    return Region.fit(trained, checks, np.quantile(trained, [0, 1], axis=0))
+    return region_around(trained, checks, np.quantile(trained, [0, 1], axis=0))
 
 
 def ring(count, rng):

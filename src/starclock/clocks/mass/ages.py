@@ -4,121 +4,115 @@ At a given EEP and [Fe/H], mass fixes age. The EEP comes from the star's Teff, l
 alone: each mass sample is paired with one draw from the EEPs that the isochrones have there.
 """
 
+from functools import cache, cached_property
 from typing import NamedTuple
 
+import jax.numpy as jnp
 import numpy as np
-from scipy.ndimage import gaussian_filter
+from jax import Array
 
-from starclock.clocks.mass.samples import even_levels, mode, quantiles
+from starclock.clocks.mass.levels import even_levels
+from starclock.clocks.mass.rows import STARS_PER_BATCH, map_rows, power_of_two, stored
+from starclock.clocks.mass.samples import LEVELS, mode, quantiles
 from starclock.clocks.mass.settings import MassKind
-from starclock.stellar_models.mist import EEPS, QUANTITIES, TURN_OFF, Isochrones, number_of_stars
-from starclock.support.interpolation import locate
+from starclock.clocks.mass.sorting import sort
+from starclock.clocks.mass.tracks import LOG_MASS, MAX_LOG_AGE, STAGES, Place, Tracks
+from starclock.inference.batches import compiled, map_batches, pick, single_precision, to_device
+from starclock.stellar_models.mist import EEPS, TURN_OFF, load_isochrones
 
-MAX_LOG_AGE = np.log10(13.8e9)
-_LOG_MASS = np.linspace(-1, 1, 401)
-_LOG_TEFF, _LOGG = np.linspace(3.4, 4.1, 71), np.linspace(-0.5, 5.5, 61)
-"""Smoothed by one cell, 2.3% and 0.1 dex: typical errors, those of the models included."""
-_STAGES = 25
+_ROW = len(EEPS) * len(LOG_MASS)
+"""The step in the flat table of ages from one [Fe/H] to the next."""
 
 
-class Ages(NamedTuple):
+class Ages[T](NamedTuple):
     """As `inference.summary.Summary`, with stars on the last axis."""
 
-    quantiles: np.ndarray
-    ages_myr: np.ndarray
-    kind: np.ndarray
+    quantiles: T
+    ages_myr: T
+    kind: T
+
+
+def log_ages(table: Array, ln_masses: Array, place: Place) -> Array:
+    """Sorted samples of log10(age/yr), from (samples, stars) `ln_masses` and a flat `table`."""
+    tracks = stored(place.row * _ROW + place.stages.T.astype(np.int32) * len(LOG_MASS))
+    position = (ln_masses / np.log(10) - LOG_MASS[0]) / (LOG_MASS[1] - LOG_MASS[0])
+    position = jnp.clip(position, 0, len(LOG_MASS) - 1.01)
+    left = jnp.floor(position)
+    # Stepping by 7 through 25 stages pairs every stage with low and high masses alike.
+    index = pick(tracks, 7 * jnp.arange(len(ln_masses)) % STAGES) + left.astype(jnp.int32)
+
+    def interpolate(sample: tuple[Array, Array]) -> Array:
+        index, share = sample
+        index &= len(table) - _ROW - 2
+        light, heavy = ([pick(table, index + row + step) for row in (0, _ROW)] for step in (0, 1))
+        poor, rich = (a + share * (b - a) for a, b in zip(light, heavy, strict=True))
+        return poor + place.share * (rich - poor)
+
+    # Over all rows at once, XLA works out the index anew for each read, and does not vectorise.
+    return sort(map_rows(interpolate, (index.astype(jnp.uint32), position - left)))
+
+
+@compiled
+def date(table: Array, ln_masses: Array, place: Place) -> Ages[Array]:
+    """The summaries of `log_ages`, for sorted `ln_masses`."""
+    samples, count = log_ages(table, ln_masses, place), len(ln_masses)
+    # Shares are compared as whole numbers, which cannot round to the wrong side.
+    possible = (samples <= MAX_LOG_AGE).sum(0, jnp.float32)
+    percent = 100 * possible
+    samples = quantiles(samples, possible / count * even_levels(100)[:, None])
+    samples = jnp.minimum(samples, MAX_LOG_AGE)
+    peak = mode(samples)
+    below = (samples < peak).sum(0, jnp.float32) / len(samples)
+    low, high = quantiles(samples, 0.32 * below + np.array([[0], [0.68]]))
+    p05, p95 = quantiles(samples, np.array([0.05, 0.95]))
+
+    # A dwarf's mass says only that it is younger than its lifetime.
+    is_dwarf = place.stages[:, STAGES // 2] < np.searchsorted(EEPS, TURN_OFF)
+    is_short_lived = (percent > 95 * count) & (p95 < 10)
+    is_too_light, is_impossible = percent < 50 * count, percent < 5 * count
+    kind = jnp.where(is_dwarf | is_impossible, 3, jnp.where(is_too_light, 2, 0))
+    kind = jnp.where(is_dwarf & is_short_lived, 1, kind)
+    ages = [
+        jnp.where(kind == 0, peak, jnp.nan),
+        jnp.where(kind == 0, jnp.minimum(low, peak), jnp.where(kind == 2, p05, jnp.nan)),
+        jnp.where(kind == 0, jnp.maximum(high, peak), jnp.where(kind == 1, p95, jnp.nan)),
+    ]
+    found = jnp.where(is_impossible, jnp.nan, quantiles(samples, LEVELS))
+    return Ages(found, 10 ** (jnp.stack(ages) - 6), kind.astype(jnp.int8))
+
+
+@compiled
+def _median_log_age(table: Array, ln_mass: Array, place: Place) -> Array:
+    return log_ages(table, jnp.broadcast_to(ln_mass, (STAGES, len(ln_mass))), place)[STAGES // 2]
 
 
 class MassToAge:
-    """The tables of one grid of isochrones, for one kind of mass."""
+    """Dates masses on one set of `tracks`."""
 
-    def __init__(self, isochrones: Isochrones, kind: MassKind) -> None:
-        self._feh = isochrones.feh
-        values = dict(zip(QUANTITIES, np.moveaxis(isochrones.values, -1, 0), strict=True))
-        log_mass = np.log10(values["mass" if kind == "current" else "initial_mass"]).swapaxes(1, 2)
-        log_age = np.array(
-            [[_invert(track, isochrones.log_age) for track in tracks] for tracks in log_mass],
-            np.float32,
-        )
-        by_mass = np.diff(log_age, append=log_age[..., -1:])
-        by_feh = (np.diff(table, axis=0, append=table[-1:]) for table in (log_age, by_mass))
-        self._log_age = np.stack([log_age, by_mass, *by_feh], axis=-1).reshape(-1, 4)
-        """By [Fe/H], EEP and log mass: log age, and its steps to the next mass, [Fe/H] and both."""
-        years = np.gradient(10**isochrones.log_age)[:, None]
-        weight = number_of_stars(values["initial_mass"]) * years
-        weight[:, isochrones.log_age > MAX_LOG_AGE] = 0
-        self._stages = np.array(list(map(_stages, values["log_teff"], values["logg"], weight)))
-        """(feh, log Teff, log g, _STAGES): quantiles of the index into EEPS."""
+    def __init__(self, tracks: Tracks) -> None:
+        self.tracks = tracks
 
-    def log_ages(
-        self, masses: np.ndarray, teff: np.ndarray, logg: np.ndarray, feh: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Sorted samples of log10(age/yr), and each star's chance of being on the main sequence."""
-        row, share = locate(self._feh, feh, "f4")
-        cell = (_cell(np.log10(teff), _LOG_TEFF), _cell(logg, _LOGG))
-        stages = self._stages[row + (share > 0.5), *cell]
-        # Stepping by 7 through 25 stages pairs every stage with low and high masses alike.
-        tracks = (row[:, None] * len(EEPS) + stages) * len(_LOG_MASS)
-        index = tracks.take(7 * np.arange(masses.shape[1]) % _STAGES, axis=1)
-        position = np.log10(masses, dtype=np.float32) - np.float32(_LOG_MASS[0])
-        position /= np.float32(_LOG_MASS[1] - _LOG_MASS[0])
-        left = np.floor(np.clip(position, 0, len(_LOG_MASS) - 1.01, out=position))
-        index += left.astype(np.intp)
-        position -= left
-        at, by_mass, by_feh, by_both = np.moveaxis(self._log_age.take(index, axis=0), -1, 0)
-        log_age = at + position * by_mass + share[:, None] * (by_feh + position * by_both)
-        log_age.sort()
-        return log_age, (EEPS[stages] < TURN_OFF).mean(1)
+    @cached_property
+    def _table(self) -> Array:
+        """`Tracks.log_age`, flat. Its length is a power of two, and the reach of one cell more."""
+        flat = self.tracks.log_age().ravel()
+        return to_device(np.pad(flat, (0, power_of_two(len(flat)) + _ROW + 1 - len(flat))))
 
-    def date(self, masses: np.ndarray, observed: np.ndarray, levels: np.ndarray) -> Ages:
-        """From samples of mass, (stars, samples), and the `observed` Teff, log g and [Fe/H]."""
-        samples, on_main_sequence = self.log_ages(masses, *observed)
-        possible = (samples <= MAX_LOG_AGE).mean(1, keepdims=True)
-        samples = np.minimum(quantiles(samples, possible * even_levels(100)), MAX_LOG_AGE)
-        peak, possible = mode(samples), possible[:, 0]
-        below = (samples < peak[:, None]).mean(1, keepdims=True)
-        low, high = quantiles(samples, 0.32 * below + np.array([0, 0.68])).T
-        p05, p95 = quantiles(samples, np.array([0.05, 0.95])).T
+    @single_precision
+    def date(self, ln_masses: Array, place: Place) -> Ages[Array]:
+        """One batch, from its sorted (samples, stars) `ln_masses`."""
+        return date(self._table, ln_masses, place)
 
-        # A dwarf's mass says only that it is younger than its lifetime.
-        is_dwarf, is_short_lived = on_main_sequence > 0.5, (possible > 0.95) & (p95 < 10)
-        is_too_light = possible < 0.5
-        kind = np.select(
-            [is_dwarf & is_short_lived, is_dwarf | (possible < 0.05), is_too_light], [1, 3, 2]
-        ).astype(np.int8)
-        ages = [
-            np.where(kind == 0, peak, np.nan),
-            np.select([kind == 0, kind == 2], [np.minimum(low, peak), p05], np.nan),
-            np.select([kind == 0, kind == 1], [np.maximum(high, peak), p95], np.nan),
-        ]
-        found = np.where(possible < 0.05, np.nan, quantiles(samples, levels).T)
-        return Ages(found.astype(np.float32), (10 ** (np.array(ages) - 6)).astype(np.float32), kind)
+    @single_precision
+    def median_log_age(
+        self, mass: np.ndarray, teff: np.ndarray, logg: np.ndarray, feh: np.ndarray
+    ) -> np.ndarray:
+        """Of any number of stars whose mass is known, over their stages."""
+        stars = np.log(mass).astype(np.float32), self.tracks.place(teff, logg, feh)
+        return map_batches(lambda b: _median_log_age(self._table, *b), stars, STARS_PER_BATCH)
 
 
-def _cell(values: np.ndarray, axis: np.ndarray) -> np.ndarray:
-    nearest = np.rint((values - axis[0]) / (axis[1] - axis[0]))
-    return np.clip(nearest, 0, len(axis) - 1).astype(np.intp)
-
-
-def _invert(log_mass: np.ndarray, log_age: np.ndarray) -> np.ndarray:
-    """Log age at `_LOG_MASS` for one EEP. Beyond the grid, lifetime goes as mass to the -3."""
-    known = ~np.isnan(log_mass)
-    if not known.any():
-        return np.full(len(_LOG_MASS), 2 * MAX_LOG_AGE)
-    masses, ages = np.minimum.accumulate(log_mass[known])[::-1], log_age[known][::-1]
-    outside = _LOG_MASS - np.clip(_LOG_MASS, masses[0], masses[-1])
-    return np.asarray(np.interp(_LOG_MASS, masses, ages) - 3 * outside)
-
-
-def _stages(log_teff: np.ndarray, logg: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """Quantiles of the EEP in each cell of the Kiel diagram, for one [Fe/H] and all ages alike."""
-    used = weight > 0
-    middles = (((a[:, 1:] + a[:, :-1]) / 2)[used] for a in (log_teff, logg))
-    stars = np.zeros((len(_LOG_TEFF), len(_LOGG), len(EEPS) - 1), np.float32)
-    cells = (*map(_cell, middles, (_LOG_TEFF, _LOGG)), np.nonzero(used)[1])
-    np.add.at(stars, cells, weight[used] / weight.sum())
-    # The faint wings serve a star that lies off every isochrone: the stages of its gravity.
-    by_gravity = gaussian_filter(stars.sum(0), (2, 0), truncate=6)
-    below = (gaussian_filter(stars, (1, 1, 0)) + 1e-7 * by_gravity + 1e-30).cumsum(2)
-    levels = even_levels(_STAGES).tolist()
-    return np.stack([(below < level * below[..., -1:]).sum(2, np.uint8) for level in levels], -1)
+@cache
+def mass_to_age(pattern: str | None, kind: MassKind) -> MassToAge:
+    """For the bundled isochrones, or for the files that match `pattern`."""
+    return MassToAge(Tracks(load_isochrones(pattern), kind))

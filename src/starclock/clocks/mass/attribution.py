@@ -1,9 +1,11 @@
 """Exact SHAP values, from one model for each subset of the features."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import comb
 
 import numpy as np
+
+from starclock.clocks.mass.forest import columns_of
 
 SOURCES = {
     "stellar physics": ("teff", "logg", "logg_seis", "c_n", "c_fe", "n_fe", "numax", "dnu"),
@@ -25,23 +27,21 @@ def by_source(shares: Mapping[str, float]) -> dict[str, float]:
     return {s: round(sum(v for n, v in shares.items() if source_of(n) == s), 4) for s in sources}
 
 
-def shap_values(predictions: Mapping[int, np.ndarray], present: int, features: int) -> np.ndarray:
-    """(stars, features), NaN for a feature that is not in the bit mask `present`.
+def shap_weights(subsets: Sequence[int], features: int) -> np.ndarray:
+    """(features, subsets): the weight of each subset's prediction in each feature's SHAP value.
 
-    `predictions` has the stars' masses from every subset of `present`, the empty one included. A
-    feature's value is the change that adding it makes, averaged over all orders of adding them.
+    `subsets` are the bit masks of every subset of a star's features, the empty one included. A
+    feature's value is the change that adding it makes, averaged over all orders of adding them. It
+    is NaN for a feature that the star lacks.
     """
-    count = present.bit_count()
-    values = np.full((len(predictions[0]), features), np.nan)
-    for feature in range(features):
-        if present >> feature & 1:
-            values[:, feature] = sum(
-                (predictions[subset | 1 << feature] - without)
-                / (count * comb(count - 1, subset.bit_count()))
-                for subset, without in predictions.items()
-                if not subset >> feature & 1
-            )
-    return values
+    present = max(subsets)
+    count, weights = present.bit_count(), np.full((features, len(subsets)), np.nan)
+    for feature in columns_of(present):
+        for place, subset in enumerate(subsets):
+            has = subset >> feature & 1
+            others = subset.bit_count() - has
+            weights[feature, place] = (2 * has - 1) / (count * comb(count - 1, others))
+    return weights
 
 
 def normalised(values: np.ndarray) -> np.ndarray:

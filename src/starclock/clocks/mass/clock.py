@@ -10,7 +10,7 @@ import numpy as np
 
 from starclock.clocks.base import Clock
 from starclock.clocks.columns import AGES, age_results, percentiles
-from starclock.clocks.mass import attribution, forest, model, posteriors
+from starclock.clocks.mass import ages, attribution, forest, migration, model, posteriors
 from starclock.clocks.mass.intake import ALPHAS, OBSERVED, MassIntake
 from starclock.clocks.mass.settings import MassOptions, MassTraining
 from starclock.inference.settings import PERCENTILES
@@ -69,7 +69,9 @@ class MassClock(Clock):
     @cached_property
     def posteriors(self) -> "posteriors.MassPosteriors":
         """Of the masses, and of the ages from them."""
-        return posteriors.MassPosteriors(self.model, load_isochrones(self.settings.isochrones))
+        regions = self.model.stored_regions or migration.regions_from_trees(self.model)
+        to_age = ages.mass_to_age(self.settings.isochrones, self.model.settings.label_kind)
+        return posteriors.MassPosteriors(self.model, regions, to_age)
 
     def date(self, stars: Values, usable: "np.ndarray") -> tuple[Arrays, Arrays]:
         names, observed = self.model.settings.features, np.array([stars[n] for n in OBSERVED])

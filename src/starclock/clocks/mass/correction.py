@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from starclock.clocks.mass.samples import even_levels, quantiles, share_below
+from starclock.clocks.mass.levels import even_levels, share_below
 
 _SCALES = np.geomspace(0.3, 20, 90)
-_LEAST_MASS = 0.05
 
 
 class Correction(NamedTuple):
@@ -22,8 +21,8 @@ class Correction(NamedTuple):
 
     @classmethod
     def fit(cls, samples: np.ndarray, values: np.ndarray, mass: np.ndarray) -> "Correction":
-        """From the `samples` of validation stars with features `values` and known `mass`."""
-        design = _design(samples, values)
+        """From validation stars' (stars, trees) `samples`, features `values` and known `mass`."""
+        design = np.column_stack([values, samples.mean(1, float), np.ones(len(values))])
         centre, spread = design[:, :-1].mean(0), design[:, :-1].std(0) + 1e-12
         residual = mass - design[:, -2]
         slopes = np.linalg.lstsq((design[:, :-1] - centre) / spread, residual, 1e-3)[0] / spread
@@ -37,17 +36,15 @@ class Correction(NamedTuple):
         levels = np.quantile(pits[best], even_levels(samples.shape[1]))
         return cls(bias, np.asarray(_SCALES[best]), levels)
 
-    def mean(self, samples: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """The forest's mean, less its bias."""
-        design = _design(samples, values)
-        return np.asarray(design[:, -2] + (design * self.bias).sum(1))
+    def offset(self, values: np.ndarray) -> np.ndarray:
+        """What (stars, features) `values` add to `gain` times the forest's mean, to unbias it.
 
-    def apply(self, samples: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """Sorted, calibrated samples."""
-        deviations = quantiles(np.sort(samples - samples.mean(1, keepdims=True)), self.levels)
-        mean = self.mean(samples, values).astype(np.float32)
-        return np.maximum(mean[:, None] + np.float32(self.scale) * deviations, _LEAST_MASS)
+        It is summed in double precision, as a feature may lie many times its spread from zero.
+        """
+        terms = (slope * column for slope, column in zip(self.bias[:-2], values.T, strict=True))
+        return np.asarray(sum(terms, self.bias[-1]), np.float32)
 
-
-def _design(samples: np.ndarray, values: np.ndarray) -> np.ndarray:
-    return np.column_stack([values, samples.mean(1, float), np.ones(len(values))])
+    @property
+    def gain(self) -> float:
+        """The factor on the forest's mean."""
+        return float(1 + self.bias[-2])

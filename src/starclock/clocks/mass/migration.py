@@ -1,14 +1,29 @@
 """Models of format 1 hold no `Region`. Their trees still show roughly where the stars lay."""
 
+from functools import cache
+
 import numpy as np
 
-from starclock.clocks.mass.forest import Forest
+from starclock.clocks.mass.forest import Forest, columns_of
+from starclock.clocks.mass.mixture import region_around
+from starclock.clocks.mass.model import MassModel
 from starclock.clocks.mass.region import Region
 
 _STARS, _FEW_THRESHOLDS = 5000, 20
 
 
-def region_from_trees(forest: Forest, ranges: np.ndarray) -> Region:
+@cache
+def regions_from_trees(model: MassModel) -> dict[int, Region]:
+    """What stands in for a model's `stored_regions`."""
+    ranges = np.array([model.lowest, model.highest])
+    return {
+        subset: _region_from_trees(predictor.forest, ranges[:, columns_of(subset)])
+        for subset, predictor in model.predictors.items()
+        if model.settings.predicts_with(subset)
+    }
+
+
+def _region_from_trees(forest: Forest, ranges: np.ndarray) -> Region:
     """The region of stand-ins for the training stars, whose features have (2, features) `ranges`.
 
     Leaves hold about as many stars each, and a split falls among the stars that reach it. So each
@@ -28,7 +43,7 @@ def region_from_trees(forest: Forest, ranges: np.ndarray) -> Region:
             values[unknown] = rng.choice(values[~unknown], unknown.sum())
     anywhere = rng.uniform(ranges[0], ranges[1], stars.shape)
     stars = np.where(is_placed, rng.normal(stars, jitter), anywhere)
-    return Region.fit(stars, stars, ranges)
+    return region_around(stars, stars, ranges)
 
 
 def _last_splits(forest: Forest, tree: int) -> np.ndarray:

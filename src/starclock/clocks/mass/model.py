@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from starclock.clocks.mass.correction import Correction
-from starclock.clocks.mass.forest import Features, Forest, columns_of
-from starclock.clocks.mass.migration import region_from_trees
+from starclock.clocks.mass.forest import Forest
 from starclock.clocks.mass.region import Region
 from starclock.clocks.mass.settings import ForestSettings
 from starclock.errors import StarclockError
@@ -21,10 +20,6 @@ class Predictor(NamedTuple):
 
     forest: Forest
     correction: Correction
-
-    def mean(self, stars: Features) -> np.ndarray:
-        """The mass that SHAP values explain."""
-        return self.correction.mean(self.forest.samples(stars), stars.values)
 
     def arrays(self, prefix: str = "") -> dict[str, np.ndarray]:
         """Its arrays by name."""
@@ -49,22 +44,12 @@ class MassModel:
     baseline: float
     """The mean training mass: the prediction from no features."""
     stored_regions: dict[int, Region]
-    """Format 1 has none."""
+    """For each set of features that gives a mass, over those and `context`. Format 1 has none."""
     context: tuple[str, ...] = ()
     """Those of Teff, log g and [Fe/H] that are no features, but that the training stars had."""
     systematic_error: float = 0.0
     """Of ln(mass), beyond what the validation stars show."""
     provenance: dict[str, Any] = field(default_factory=dict)
-
-    @cached_property
-    def regions(self) -> dict[int, Region]:
-        """For each set of features that gives a mass, over those features and `context`."""
-        ranges = np.array([self.lowest, self.highest])
-        return self.stored_regions or {
-            subset: region_from_trees(predictor.forest, ranges[:, columns_of(subset)])
-            for subset, predictor in self.predictors.items()
-            if self.settings.predicts_with(subset)
-        }
 
     @cached_property
     def digest(self) -> str:

@@ -1,20 +1,22 @@
 """Masses, ages and SHAP values of any number of stars."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from starclock.clocks.mass.ages import Ages, MassToAge
-from starclock.clocks.mass.attribution import shap_values
-from starclock.clocks.mass.forest import Features
+from starclock.clocks.mass.attribution import shap_weights
+from starclock.clocks.mass.forest import Features, columns_of
 from starclock.clocks.mass.intake import OBSERVED
 from starclock.clocks.mass.model import MassModel
-from starclock.clocks.mass.samples import mode, quantiles, widened
-from starclock.inference.settings import KINDS, PERCENTILES
-from starclock.stellar_models.mist import Isochrones
+from starclock.clocks.mass.region import Region
+from starclock.clocks.mass.rows import STARS_PER_BATCH
+from starclock.clocks.mass.samples import LEVELS
+from starclock.clocks.mass.tracks import Place
+from starclock.clocks.mass.weighing import Weigher, shap_values
+from starclock.inference.batches import map_batches, to_device
+from starclock.inference.settings import KINDS
 
-LEVELS = np.array(PERCENTILES) / 100
-_BATCH = 6000
 _UNCONSTRAINED = KINDS.index("unconstrained")
 
 
@@ -30,23 +32,21 @@ class Masses(NamedTuple):
     """Past the least or the greatest training value of a feature, if only just."""
     shap: np.ndarray
     """(features, stars), or (0, stars) if the model has no SHAP values."""
-    ages: Ages
+    ages: Ages[np.ndarray]
 
 
 class MassPosteriors:
-    """One model and one grid of isochrones."""
+    """One model, with the regions that it holds for, and one grid of isochrones."""
 
-    def __init__(self, model: MassModel, isochrones: Isochrones) -> None:
-        self.model = model
-        self._to_age = MassToAge(isochrones, model.settings.label_kind)
+    def __init__(self, model: MassModel, regions: dict[int, Region], to_age: MassToAge) -> None:
+        self.model, self._regions, self._to_age = model, regions, to_age
+        self._weighers: dict[int, Weigher] = {}
 
-    def samples(self, stars: Features, subset: int) -> tuple[np.ndarray, np.ndarray]:
-        """Sorted posterior samples, and the mean, of stars that have the features in `subset`."""
-        forest, correction = self.model.predictors[subset]
-        stars = self._with_errors(stars).only(subset)
-        raw = forest.samples(stars)
-        samples, error = correction.apply(raw, stars.values), self.model.systematic_error
-        return widened(samples, error) if error else samples, correction.mean(raw, stars.values)
+    def samples(self, stars: Features, subset: int) -> np.ndarray:
+        """(stars, samples), sorted: the posteriors of stars that have the features in `subset`."""
+        weigher, stars = self._weigher(subset), self._with_errors(stars).only(subset)
+        logs = map_batches(lambda some: weigher.posterior(some).log_samples, stars, STARS_PER_BATCH)
+        return np.exp(np.asarray(logs).T)
 
     def estimate(
         self, stars: Features, observed: np.ndarray, scaled_feh: np.ndarray, where: np.ndarray
@@ -72,31 +72,49 @@ class MassPosteriors:
         for subset in np.unique(subsets[where]).tolist():
             these = np.flatnonzero(where & (subsets == subset))
             # An optional feature can put a star outside, but never bring it back in.
-            for judged in {subset, min(model.regions)}:
-                values = np.hstack([stars.take(these).only(judged).values, context[these]])
-                these = these[model.regions[judged].holds(values)]
+            for judged in {subset, min(self._regions)}:
+                values = np.hstack(
+                    [stars.values.take(these, 0)[:, columns_of(judged)], context[these]]
+                )
+                these = these[self._regions[judged].holds(values)]
             result.refused[these] = False
-            for rows in (these[start : start + _BATCH] for start in range(0, len(these), _BATCH)):
-                samples, mean = self.samples(stars.take(rows), subset)
-                result.mode[rows], result.mean[rows] = mode(samples), mean
-                result.quantiles[:, rows] = quantiles(samples, LEVELS).T
-                if model.settings.shap:
-                    shap[:, rows] = self._shap(stars.take(rows), subset, mean).T
-                dated = rows[has_age[rows]]
-                place = np.vstack([observed[:2, dated], scaled_feh[dated]])
-                found = self._to_age.date(samples[has_age[rows]], place, LEVELS)
-                for column, values in zip(ages, found, strict=True):
-                    column[..., dated] = values
+            if (rows := these[has_age[these]]).size:
+                place = self._to_age.tracks.place(*observed[:2, rows], scaled_feh[rows])
+                self._fill(result, rows, stars, subset, place)
+            if (rows := these[~has_age[these]]).size:
+                self._fill(result, rows, stars, subset, None)
         return result
+
+    def _fill(
+        self, result: Masses, rows: np.ndarray, stars: Features, present: int, place: Place | None
+    ) -> None:
+        """Write the results of `rows`, which have the features `present`; with a `place`, ages."""
+        others, weights = [], None
+        if self.model.settings.shap:
+            others = [s for s in self.model.predictors if s | present == present != s]
+            weights = to_device(shap_weights([0, present, *others], len(result.shap))[:, 1:])
+
+        def batch(inputs: tuple[Features, Place | None]) -> list[Any]:
+            some, place = inputs
+            logs, mode, mean, quantiles = self._weigher(present).posterior(some.only(present))
+            found = [mode, mean, quantiles]
+            if weights is not None:
+                means = [mean, *(self._weigher(s).mean(some.only(s)) for s in others)]
+                found.append(shap_values(weights, self.model.baseline, means))
+            return found if place is None else [*found, *self._to_age.date(logs, place)]
+
+        columns = [result.mode, result.mean, result.quantiles]
+        columns += [result.shap] * (weights is not None) + [*result.ages] * (place is not None)
+        found = map_batches(batch, (self._with_errors(stars.take(rows)), place), STARS_PER_BATCH)
+        for column, values in zip(columns, found, strict=True):
+            column[..., rows] = values
+
+    def _weigher(self, subset: int) -> Weigher:
+        if subset not in self._weighers:
+            predictor = self.model.predictors[subset]
+            self._weighers[subset] = Weigher(predictor, self.model.systematic_error)
+        return self._weighers[subset]
 
     def _with_errors(self, stars: Features) -> Features:
         errors = np.where(stars.errors >= 0, stars.errors, self.model.typical_errors)
         return stars._replace(errors=errors)
-
-    def _shap(self, stars: Features, present: int, mean: np.ndarray) -> np.ndarray:
-        stars = self._with_errors(stars)
-        predictions = {0: np.full(len(mean), self.model.baseline), present: mean}
-        for subset, predictor in self.model.predictors.items():
-            if subset | present == present != subset:
-                predictions[subset] = predictor.mean(stars.only(subset))
-        return shap_values(predictions, present, stars.values.shape[1])

@@ -1,49 +1,53 @@
-"""Summaries of posteriors that are given as sorted samples, of shape (stars, samples)."""
+"""Summaries of posteriors that are given as sorted samples, of shape (samples, stars), in JAX."""
 
+from collections.abc import Callable
+
+import jax.numpy as jnp
 import numpy as np
+from jax import Array
 from scipy.special import ndtri
 
+from starclock.clocks.mass.levels import even_levels
+from starclock.clocks.mass.rows import map_rows, stored
+from starclock.inference.batches import each_at, fold, pick
+from starclock.inference.settings import PERCENTILES
+
+LEVELS = np.array(PERCENTILES) / 100
 _BANDWIDTH, _STEPS, _THINNED = 1.0, 5, 50
 
 
-def quantiles(samples: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """(stars, levels). `levels` is one row for all stars, or a row for each."""
-    count = samples.shape[1]
-    position = np.clip(np.atleast_2d(levels) * count - 0.5, 0, count - 1.001)
-    left = position.astype(np.intp)
-    if len(left) == 1:
-        low, high = (samples.take(left[0] + step, axis=1) for step in (0, 1))
-    else:
-        index = left + count * np.arange(len(samples))[:, None]
-        low, high = (samples.ravel()[step:].take(index) for step in (0, 1))
-    return np.asarray(low + (position - left).astype(np.float32) * (high - low))
+def quantiles(samples: Array, levels: Array | np.ndarray) -> Array:
+    """(levels, stars). `levels` is one vector for all stars, or has a column for each."""
+    count, xp = len(samples), levels.__array_namespace__()  # fixed levels are located just once
+    position = xp.clip(levels * count - 0.5, 0, count - 1.001)
+    left = xp.floor(position)
+    index, share = left.astype(np.int32), position - left
+
+    def between(at: Callable[[Array, Array], Array], index: Array, share: Array) -> Array:
+        low, high = at(samples, index), at(samples, index + 1)
+        return low + share * (high - low)
+
+    if levels.ndim == 1:
+        return stored(between(pick, index, share[:, None]))
+    return map_rows(lambda level: between(each_at, *level), (index, share))
 
 
-def even_levels(count: int) -> np.ndarray:
-    """The levels that `count` sorted samples stand for."""
-    return (np.arange(count) + 0.5) / count
+def widened(logs: Array, median: Array, error: Array) -> Array:
+    """Samples' `logs` about that of their `median`, with a normal `error` added in quadrature."""
+    sigmas = ndtri(even_levels(len(logs)))[:, None]
+    return stored(median + np.sign(sigmas) * jnp.sqrt((logs - median) ** 2 + (error * sigmas) ** 2))
 
 
-def share_below(samples: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """The probability integral transform of each star's value."""
-    return np.asarray((samples < values[:, None]).mean(1))
-
-
-def widened(samples: np.ndarray, error: float) -> np.ndarray:
-    """With a normal `error` of their logarithm, added in quadrature at each level."""
-    median = quantiles(samples, np.array([0.5]))
-    added = (error * ndtri(even_levels(samples.shape[1]))).astype(np.float32)
-    return np.asarray(
-        median * np.exp(np.sign(added) * np.sqrt(np.log(samples / median) ** 2 + added**2))
-    )
-
-
-def mode(samples: np.ndarray) -> np.ndarray:
+def mode(samples: Array) -> Array:
     """The peak of a Gaussian kernel density estimate, climbed to from the median."""
     points = quantiles(samples, even_levels(_THINNED))
-    peak = points[:, _THINNED // 2].copy()
-    sharpness = -0.5 / ((_BANDWIDTH * points.std(1, keepdims=True)) ** 2 + 1e-12)
-    for _ in range(_STEPS):
-        weight = np.exp(sharpness * (points - peak[:, None]) ** 2)
-        peak = (weight * points).sum(1) / weight.sum(1)
-    return peak
+    start = points[_THINNED // 2]
+    points -= start  # which keeps the precision of a narrow posterior
+    variance = points.var(0)
+    sharpness = -0.5 / (_BANDWIDTH**2 * variance + 1e-12)
+
+    def climb(_: Array, peak: Array) -> Array:
+        weight = jnp.exp(sharpness * (points - peak) ** 2)
+        return (weight * points).sum(0) / weight.sum(0)
+
+    return start + fold(climb, jnp.zeros_like(start), _STEPS, unroll=1)

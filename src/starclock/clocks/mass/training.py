@@ -5,10 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from starclock.clocks.mass.correction import Correction
-from starclock.clocks.mass.forest import Features, grow
+from starclock.clocks.mass.forest import Features
+from starclock.clocks.mass.growth import grow
+from starclock.clocks.mass.mixture import region_around
 from starclock.clocks.mass.model import MassModel, Predictor
 from starclock.clocks.mass.region import Region
 from starclock.clocks.mass.settings import ForestSettings
+from starclock.clocks.mass.walk import tree_samples
 
 TRAINING, VALIDATION, TEST = range(3)
 _MOST = 0.9
@@ -51,7 +54,7 @@ def fit_predictor(stars: Labelled, subset: int, settings: ForestSettings) -> Pre
     labels = stars.mass[rows], errors[rows, -1]
     rng = np.random.default_rng([settings.seed, subset])
     forest = grow(features.take(rows), *labels, trees, settings.leaf_size, rng)
-    samples = forest.samples(features.take(checks))
+    samples = tree_samples(forest, features.take(checks))
     return Predictor(forest, Correction.fit(samples, features.values[checks], stars.mass[checks]))
 
 
@@ -61,7 +64,7 @@ def fit_region(stars: Labelled, subset: int, context: tuple[str, ...]) -> Region
     values = np.column_stack([stars.features.only(subset).values, *observed])
     complete = ~np.isnan(values).any(1)
     trained, checks = (values[complete & (stars.part == part)] for part in (TRAINING, VALIDATION))
-    return Region.fit(trained, checks, np.quantile(trained, [0, 1], axis=0))
+    return region_around(trained, checks, np.quantile(trained, [0, 1], axis=0))
 
 
 def fit(stars: Labelled, settings: ForestSettings, predictors: dict | None = None) -> MassModel:

@@ -1,4 +1,4 @@
-"""The steps that make a mass model. None imports JAX."""
+"""The steps that make a mass model."""
 
 import json
 import logging
@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from starclock.clocks.mass.ages import MassToAge
+from starclock.clocks.mass.ages import mass_to_age
 from starclock.clocks.mass.model import Predictor
 from starclock.clocks.mass.training import fit_predictor
 from starclock.config import Model
 from starclock.pipeline.known_masses import MassTrainingSet
-from starclock.stellar_models.mist import TURN_OFF, load_isochrones
+from starclock.stellar_models.mist import TURN_OFF
 from starclock.support.archive import load_arrays, save_arrays
 from starclock.support.folders import refill
 lazy from starclock.report.plots import save
@@ -48,16 +48,15 @@ def assemble(forests: list[Path], model: Path, folder: Path, keys: dict[str, Any
 
 def experiment(validations: list[Path], mocks: list[Path], folder: Path) -> None:
     """Write the scores and figures of the mock samples beside the paper's numbers."""
-    to_age, samples = MassToAge(load_isochrones(), "initial"), {}
+    to_age, samples = mass_to_age(None, "initial"), {}
     scores = {"paper, milky-way": _PAPER}
     for validation, mock in zip(validations, mocks, strict=True):
         name = validation.parent.name.removeprefix("mock-")
         samples[name] = pd.read_parquet(validation / "stars.parquet")
         truth = pd.read_parquet(mock).query(f"true_eep >= {TURN_OFF}")[:20_000]
-        masses = np.repeat(truth[["true_mass"]].to_numpy(), 25, axis=1)
         observed = truth[["true_teff", "true_logg", "true_feh"]].to_numpy().T
-        log_ages, _ = to_age.log_ages(masses, *observed)
-        error = np.abs(10 ** (np.median(log_ages, axis=1) - 6) / truth.true_age_myr - 1)
+        log_age = to_age.median_log_age(truth.true_mass.to_numpy(), *observed)
+        error = np.abs(10 ** (log_age - 6) / truth.true_age_myr - 1)
         scores[name] = json.loads((validation / "scores.json").read_text()) | {
             "round_trip_error": round(float(np.median(error)), 4),
             "round_trip_mean_error": round(float(np.mean(error)), 4),
