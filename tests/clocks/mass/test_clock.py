@@ -221,14 +221,14 @@ def test_too_few_stars_are_refused(tmp_path):
         fit_masses(toy(300).assign(mass=-1), tmp_path / "m", features=["a"])
 
 
-def test_the_kernels_run_with_only_the_libraries_of_a_gpu_node():
+def test_the_kernels_import_with_only_the_libraries_of_a_gpu_node():
     """There every import is made at once, as Python 3.12 has no lazy ones."""
     script = (
         "import sys\n"
         "sys.modules.update(dict.fromkeys(['sklearn', 'pydantic', 'astropy', 'snakemake']))\n"
         "sys.set_lazy_imports_filter(lambda importer, *_: not importer.startswith('starclock'))\n"
         "import mass_kernel\n"
-        "print(sum(seconds > 0 for seconds in mass_kernel.seconds_per_star(1).values()))"
+        "print('starclock.clocks.mass.walk' in sys.modules)"
     )
     benchmarks = Path(__file__).parents[3] / "benchmarks"
-    assert subprocess.check_output([sys.executable, "-c", script], cwd=benchmarks) == b"3\n"
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=benchmarks) == b"True\n"

@@ -64,7 +64,7 @@ def test_trees_walked_together_as_on_a_gpu_give_the_same(monkeypatch):
     forest = load_mass_model("giants").predictors[31].forest
     stars = Features(values := giants(24).to_numpy(), 0.02 * np.abs(values))
     expected = tree_samples(forest, stars)
-    monkeypatch.setattr(rows, "batch_size", lambda on_cpu: 64 * on_cpu)
+    monkeypatch.setattr(rows, "batch_size", lambda on_cpu: 50 * on_cpu)
     np.testing.assert_array_equal(Trees(forest).samples(stars).T, expected)  # a new shape
 
 

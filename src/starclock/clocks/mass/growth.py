@@ -1,10 +1,11 @@
 """Growing a probabilistic random forest: every tree sees a noisy bootstrap."""
 
-__lazy_modules__ = ["sklearn.tree"]
+__lazy_modules__ = ["sklearn", "sklearn.tree"]
 
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.tree import DecisionTreeRegressor
 
 from starclock.clocks.mass.forest import Features, Forest
@@ -33,7 +34,11 @@ def grow(
         values, errors = stars.take(rows)
         noisy = (values + errors * rng.standard_normal(values.shape, np.float32)).astype(np.float32)
         grower = DecisionTreeRegressor(**shape, **splits, random_state=rng.integers(2**31))
-        parts.append(_flatten(grower.fit(noisy, log_mass[rows], (times * weight)[rows]).tree_))
+        # scikit-learn's checks take a tenth of the time, so they run only if they would object.
+        is_sound = np.isfinite(noisy).all() and np.isfinite(log_mass).all()
+        with config_context(skip_parameter_validation=True):
+            grower.fit(noisy, log_mass[rows], (times * weight)[rows], check_input=not is_sound)
+        parts.append(_flatten(grower.tree_))
     feature, number, child = map(np.concatenate, zip(*parts, strict=True))
     starts = np.cumsum([0, *(len(part[0]) for part in parts)])
     noise = rng.standard_normal((trees, stars.values.shape[1]), np.float32)

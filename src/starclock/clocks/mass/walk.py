@@ -22,7 +22,7 @@ from starclock.inference.batches import (
 _FEATURE_SHIFT = 26
 """The six bits above it name one of 64 features, and those below a node of a tree 24 deep."""
 _FEW_FEATURES, _TOP_LEVELS = 8, 3
-_MOST_PADDING = 2**20
+_LEAST_WINDOW, _BLOCK = 2**11, 2**17
 
 
 class _Tables(NamedTuple):
@@ -45,10 +45,9 @@ class Trees:
 
     def __init__(self, forest: Forest) -> None:
         starts, count = forest.starts, len(forest.child)
-        self._window = power_of_two(int(np.diff(starts).max()))
         # With rounded lengths, forests of about one size share their compiled code.
-        length = count + self._window
-        length += -length % min(power_of_two(length), _MOST_PADDING)
+        self._window = power_of_two(max(int(np.diff(starts).max()), _LEAST_WINDOW))
+        length = -(-(count + self._window) // _BLOCK) * _BLOCK
         number, link = np.zeros(length, np.float32), np.zeros(length, np.uint32)
         depth = np.empty(len(forest.noise), np.int32)
         for tree, nodes in enumerate(map(slice, starts[:-1], starts[1:])):
