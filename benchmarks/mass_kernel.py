@@ -1,6 +1,6 @@
 """The mass clock from arrays to arrays, on JAX's device: python benchmarks/mass_kernel.py
 
-It needs only NumPy, SciPy and JAX, and runs on Python 3.12. Times are of the CPU on a CPU, and by
+It runs on Python 3.12, and without scikit-learn. Times are of the CPU on a CPU, and by
 the wall clock on an accelerator. They include the work on the host, and the copies to and fro.
 """
 

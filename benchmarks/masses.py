@@ -65,14 +65,14 @@ def score(python: str, stars: pd.DataFrame, features: tuple[str, ...], part: np.
 
 
 def speed(data: Path, folder: Path) -> None:
-    """Print the cost of masses with ages, less that of a run on one star."""
+    """Print the cost of masses with ages, less that of a run on one star: the best of three."""
     known, features = pd.read_parquet(data / "apokasc3.parquet"), TABLES["apokasc3"]
     fit_masses(known, folder / "plain.npz", features=features)
     fit_masses(known, folder / "shap.npz", features=features, shap=True)
     runs = {
         "giants": ("giants", 500_000),
         "APOKASC-3": (folder / "plain.npz", 500_000),
-        "APOKASC-3 with SHAP": (folder / "shap.npz", 100_000),
+        "APOKASC-3 with SHAP": (folder / "shap.npz", 60_000),
     }
     plain, some, rows = NumpyClock(analytic_model()), simulated_stars(analytic_model(), 30_000), {}
     for name, (path, count) in runs.items():
@@ -81,15 +81,20 @@ def speed(data: Path, folder: Path) -> None:
         stars = pd.DataFrame(simulated_giants(model, count), columns=columns)
         stars[:1].to_parquet(folder / "one.parquet")
         stars.to_parquet(folder / "all.parquet")
-        _, one, whole = (  # the first run compiles
-            starclock("masses", table, "--model", path, "-o", "out.parquet", folder=folder)
-            for table in ("one.parquet", "one.parquet", "all.parquet")
-        )
+        words, tries = ("--model", path, "-o", "out.parquet"), []
+        for _ in range(3):  # the first compiles
+            one, whole = (
+                starclock("masses", f"{table}.parquet", *words, folder=folder)
+                for table in ("one", "all")
+            )
+            yardstick = best_seconds(lambda: plain.date(some), repeats=1) / 30_000
+            tries.append((one.cpu_seconds, *whole, yardstick))
+        start_up, seconds, peak_mb, yardstick = np.min(tries, axis=0)
         rows[name] = {
-            "µs a star": (whole.cpu_seconds - one.cpu_seconds) / count * 1e6,
-            "plain NumPy": best_seconds(lambda: plain.date(some)) / 30_000 * 1e6,
-            "one star (s)": one.cpu_seconds,
-            "MB": whole.peak_mb,
+            "µs a star": (seconds - start_up) / count * 1e6,
+            "plain NumPy": yardstick * 1e6,
+            "one star (s)": start_up,
+            "MB": peak_mb,
         }
     print(pd.DataFrame(rows).T.round(1).to_string())
 

@@ -61,7 +61,7 @@ class MassPosteriors:
         def blank(*shape: int) -> np.ndarray:
             return np.full((*shape, count), np.nan, np.float32)
 
-        has_age = ~np.isnan(observed).any(0)
+        has_age, (teff, logg, _) = ~np.isnan(observed).any(0), observed
         ages = Ages(blank(len(LEVELS)), blank(3), np.full(count, _UNCONSTRAINED, np.int8))
         shap = blank(width * model.settings.shap)
         beyond = ((stars.values < model.lowest) | (stars.values > model.highest)).any(1) & where
@@ -73,13 +73,11 @@ class MassPosteriors:
             these = np.flatnonzero(where & (subsets == subset))
             # An optional feature can put a star outside, but never bring it back in.
             for judged in {subset, min(self._regions)}:
-                values = np.hstack(
-                    [stars.values.take(these, 0)[:, columns_of(judged)], context[these]]
-                )
-                these = these[self._regions[judged].holds(values)]
+                values = stars.values.take(these, axis=0)[:, columns_of(judged)]
+                these = these[self._regions[judged].holds(np.hstack([values, context[these]]))]
             result.refused[these] = False
             if (rows := these[has_age[these]]).size:
-                place = self._to_age.tracks.place(*observed[:2, rows], scaled_feh[rows])
+                place = self._to_age.tracks.place(teff[rows], logg[rows], scaled_feh[rows])
                 self._fill(result, rows, stars, subset, place)
             if (rows := these[~has_age[these]]).size:
                 self._fill(result, rows, stars, subset, None)

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtri
+
+from starclock.clocks.mass.special import chi2_beyond
 
 
 class Region(NamedTuple):
@@ -40,7 +41,8 @@ class Region(NamedTuple):
         whiten = np.linalg.inv(np.linalg.cholesky(self.covariances[ellipsoid]))
         # Unlike a matrix product, einsum rounds a star alike in any batch.
         sigmas = np.einsum("ij,sj->si", whiten, stars - self.centres[ellipsoid])
-        return np.asarray((sigmas**2).sum(1) / chdtri(stars.shape[1], 1 / self.counts[ellipsoid]))
+        surface = chi2_beyond(stars.shape[1], 1 / float(self.counts[ellipsoid]))
+        return np.asarray((sigmas**2).sum(1) / surface)
 
 
 def _by_pattern(known: np.ndarray, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from scipy.special import ndtri
 
 from starclock.clocks.mass.levels import even_levels
 from starclock.clocks.mass.rows import map_rows, stored
+from starclock.clocks.mass.special import normal_quantiles
 from starclock.inference.batches import each_at, fold, pick
 from starclock.inference.settings import PERCENTILES
 
@@ -34,7 +34,7 @@ def quantiles(samples: Array, levels: Array | np.ndarray) -> Array:
 
 def widened(logs: Array, median: Array, error: Array) -> Array:
     """Samples' `logs` about that of their `median`, with a normal `error` added in quadrature."""
-    sigmas = ndtri(even_levels(len(logs)))[:, None]
+    sigmas = normal_quantiles(even_levels(len(logs)))[:, None]
     return stored(median + np.sign(sigmas) * jnp.sqrt((logs - median) ** 2 + (error * sigmas) ** 2))
 
 

@@ -17,7 +17,7 @@ from starclock.inference.batches import larger, pick
 
 def sort(samples: Array) -> Array:
     """(samples, stars), ascending along the first axis. None may be NaN."""
-    sources, takes_lesser, order = _network(len(samples))
+    sources, takes_lesser, order = map(jnp.asarray, _network(len(samples)))
 
     def two_rounds(rows: Array, plan: tuple[Array, Array]) -> tuple[Array, None]:
         (a, b, c, d), (left, right, last) = (pick(rows, index) for index in plan[0]), plan[1]

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
 
 from starclock.clocks.mass.levels import even_levels
 from starclock.clocks.mass.settings import MassKind
+from starclock.clocks.mass.special import smoothed
 from starclock.stellar_models.mist import EEPS, QUANTITIES, Isochrones, number_of_stars
 from starclock.support.interpolation import locate
 
@@ -87,7 +87,8 @@ def _stages(log_teff: np.ndarray, logg: np.ndarray, weight: np.ndarray) -> np.nd
     cells = (*map(_cell, middles, (_LOG_TEFF, _LOGG)), np.nonzero(used)[1])
     np.add.at(stars, cells, weight[used] / weight.sum())
     # The faint wings serve a star that lies off every isochrone: the stages of its gravity.
-    by_gravity = gaussian_filter(stars.sum(0), (2, 0), truncate=6)
-    below = (gaussian_filter(stars, (1, 1, 0)) + 1e-7 * by_gravity + 1e-30).cumsum(2)
+    by_gravity = smoothed(stars.sum(0), 0, sigma=2, reach=12)
+    near = smoothed(smoothed(stars, 0, sigma=1, reach=4), 1, sigma=1, reach=4)
+    below = (near + 1e-7 * by_gravity + 1e-30).cumsum(2)
     levels = even_levels(STAGES).tolist()
     return np.stack([(below < level * below[..., -1:]).sum(2, np.uint8) for level in levels], -1)

@@ -92,12 +92,13 @@ def _walk(tables: _Tables, values: Array, errors: Array, window: int) -> Array:
         noisy = values + jnp.where(errors == 0, 0, noise[:, None] * errors)
 
         def top(node: Array, levels: int) -> Array:
-            """Near the root, trying every split on all stars is faster than looking up each's."""
+            """Near the root, trying every split on all stars is faster than looking them up."""
             if not levels:
                 return node
             here = row_at(link, node & mask)
             is_right = row_at(noisy, here >> _FEATURE_SHIFT) > row_at(number, node & mask)
-            return jnp.where(is_right, *(top((here + side) >> 1, levels - 1) for side in (1, 0)))
+            left, right = (top((here + side) >> 1, levels - 1) for side in (0, 1))
+            return jnp.where(is_right, right, left)
 
         def step(node: Array) -> Array:
             node &= mask

@@ -1,4 +1,4 @@
-"""From the trees' masses to a calibrated posterior and SHAP values, a batch at a time, in JAX."""
+"""From the trees' masses to a calibrated posterior and SHAP values, by batch, in JAX."""
 
 from functools import partial
 from typing import NamedTuple
