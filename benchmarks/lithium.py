@@ -76,17 +76,13 @@ def old_stars(more: pd.DataFrame, field: pd.DataFrame, models: list[str]) -> Non
 
 
 def abundances(stars: pd.DataFrame, ges: pd.DataFrame) -> None:
-    both = stars.merge(ges[["star_id", *GES_NAMES.values()]], left_on="id", right_on="star_id")
-    rows = {}
-    for prior in ("age", "log-age"):
-        widths, converted = (
-            estimate_ages(both[columns], prior=prior).log_age_p50
-            for columns in (GIVEN[:4], ["teff", *GIVEN[4:]])
-        )
-        offset = (converted - widths).dropna()
-        rows[prior] = {"stars": len(offset), "median": offset.median()}
-        rows[prior] |= {"median size": offset.abs().median()}
-    show("Age from the abundance less that from the width (dex), by prior", rows)
+    both = stars.merge(ges, left_on="id", right_on="star_id", suffixes=("", "_ges"))
+    by_width, rows = estimate_ages(both[GIVEN[:4]]).log_age_p50, {}
+    for name, teff in {"its own Teff": both.teff_ges, "the width's Teff": both.teff}.items():
+        offset = (estimate_ages(both[GIVEN[4:]].assign(teff=teff)).log_age_p50 - by_width).dropna()
+        rows[name] = {"stars": len(offset), "median": offset.median()}
+        rows[name] |= {"median size": offset.abs().median()}
+    show("Age from the abundance less that from the width (dex)", rows)
 
 
 def evidence(stars: pd.DataFrame, ges: pd.DataFrame, field: pd.DataFrame) -> None:

@@ -16,7 +16,8 @@ models:
       - table: data/lithium/stars.csv
         keep: [source has Berger2018]
         join:
-          - {path: data/lithium/field_ages.csv, columns: {age_myr: age_myr, caution: caution}}
+          - path: data/lithium/field_ages.csv
+            columns: {age_myr: age_myr, age_origin: age_origin, caution: caution}
       - table: data/lithium/more_stars.csv
         keep: [not source has JINAbase*] # halo dwarfs were born with less lithium
         nominal_age_myr: 5000
@@ -28,7 +29,5 @@ models:
     published_points: data/eagles/published_ann_points.csv
     feh_range: [-0.5, 0.4] # of the field stars; the young clusters span -0.3 to 0.2
     max_group_stars: 60
-
+    anchor_everywhere: 2
     folds: 8
-    search:
-      anchor_everywhere: [2, 5]

@@ -119,7 +119,7 @@ class TopLevel(Settings):
         {}, "Tables to simulate, by name; each is written to `results/simulated/<name>.parquet`."
     )
     gpu: bool = setting(True, "Whether training and the grid ask for a GPU, and use it.")
-    gpu_shards: bool = setting(False, "The same for the jobs that date shards by a likelihood.")
+    gpu_shards: bool = setting(False, "The same for the jobs that date shards.")
     slurm_account: str | None = setting(None, "The account of every job on SLURM.")
     slurm_partition: str | None = setting(None, "Their partition.")
     slurm_gpu_partition: str | None = setting(None, "That of the jobs that ask for a GPU.")

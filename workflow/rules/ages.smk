@@ -89,11 +89,11 @@ rule date_shard:
     log:
         "results/logs/date_shard/{name}/{product}-{shard}.log",
     group:  # each job of a group would need a GPU of its own
-        lambda wildcards: None if dates_on_gpu(wildcards) else "date"
+        None if TOP.gpu_shards else "date"
     conda:
         "../envs/jobs.yaml"
     resources:
-        **needs(mem_mb=1500, minutes=20, gpu=TOP.gpu_shards and dates_on_gpu),
+        **needs(mem_mb=1500, minutes=20, gpu=TOP.gpu_shards),
     params:
         step=step,
         job=lambda w: CATALOGUES[w.name].date_job(w.product, w.shard),

@@ -7,15 +7,13 @@ import sys
 
 from snakemake.settings.types import DeploymentMethod
 
-from starclock.clocks.base import LikelihoodClock
-
 TOP = PLAN.config.top
 # A conda environment holds the libraries. starclock itself is the one that made the plan.
 IN_CONDA = "import runpy, sys; sys.path.append(sys.argv.pop(1)); runpy.run_module('starclock.workflow')"
 
 
 def needs(mem_mb=1000, minutes=10, gpu=False):
-    """A job's resources, which grow with each retry. `gpu` may be a function of the wildcards.
+    """A job's resources, which grow with each retry.
 
     Memory is about twice the peaks in docs/performance.md. Minutes are ten times the measured ones or
     more, for slow file systems.
@@ -27,17 +25,9 @@ def needs(mem_mb=1000, minutes=10, gpu=False):
         "slurm_partition": TOP.slurm_partition,
     }
     if gpu:
-        holds = gpu if callable(gpu) else lambda wildcards: True
         # With no tasks of its own for the GPU, SLURM starts the job once.
-        asked |= {"gpu": lambda wildcards: int(holds(wildcards)), "tasks_per_gpu": 0}
-        if TOP.slurm_gpu_partition:
-            asked["slurm_partition"] = lambda w: TOP.slurm_gpu_partition if holds(w) else TOP.slurm_partition
+        asked |= {"gpu": 1, "tasks_per_gpu": 0, "slurm_partition": TOP.slurm_gpu_partition or TOP.slurm_partition}
     return {name: value for name, value in asked.items() if value is not None}
-
-
-def dates_on_gpu(wildcards):
-    """Of the clocks, only those with a likelihood compute in JAX."""
-    return TOP.gpu_shards and issubclass(CATALOGUES[wildcards.name].clocks[wildcards.product], LikelihoodClock)
 
 
 def step(wildcards, threads, resources):

@@ -4,6 +4,8 @@ To score a fold, its settings and its systematic error are chosen from fits that
 the fold that they are judged on. One fit without folds i and j serves both i and j.
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -44,8 +46,8 @@ def fit_systematic(groups: pd.DataFrame) -> Systematic:
     """By estimated age, the error (dex) with which 68% of held-out intervals hold the known age.
 
     Groups count by how near they are. Those of a validation-only table may be on another scale or
-    selected differently. So they speak for the known ages that the table covers, and at the ages
-    that they are taken for they can only widen the older side.
+    selected differently. So they speak for the known ages that the table covers, and close to the
+    ages that they are taken for they widen the older side.
     """
     groups = groups[groups.has_age]
     estimate, truth = groups.log_age_p50_stat.to_numpy(), groups.log_age.to_numpy()
@@ -56,9 +58,9 @@ def fit_systematic(groups: pd.DataFrame) -> Systematic:
         reach = np.hypot(bound - estimate, sigma)
         return np.asarray(1 / (1 + (np.abs(truth - estimate) / reach) ** _SHARPNESS))
 
-    def least(holds: np.ndarray, place: np.ndarray) -> np.ndarray:
+    def least(holds: np.ndarray, place: np.ndarray, reach: Any = _SMOOTHING_DEX) -> np.ndarray:
         nearest = np.clip(log_age, place.min(initial=np.inf), place.max(initial=0))
-        weight = np.exp(-0.5 * ((place[:, None] - nearest) / _SMOOTHING_DEX) ** 2)
+        weight = np.exp(-0.5 * ((place[:, None] - nearest) / reach) ** 2)
         weight += _FAR_WEIGHT * trained_on[:, None]
         too_small = holds @ weight < 0.68 * weight.sum(0)
         return np.asarray(_SYSTEMATICS[too_small[:-1].sum(0)])
@@ -67,5 +69,6 @@ def fit_systematic(groups: pd.DataFrame) -> Systematic:
     errors = [either := least(holding(tried), np.where(trained_on, estimate, truth))]
     if not trained_on.all():
         sigma = np.where(truth > estimate, tried, np.interp(estimate, log_age, either))
-        errors.append(np.maximum(either, least(holding(sigma), estimate)))
+        reach = _SMOOTHING_DEX * np.where(trained_on, 1, 0.5)[:, None]
+        errors.append(np.maximum(either, least(holding(sigma), estimate, reach)))
     return tuple(map(tuple, np.transpose([log_age, *errors]).round(4).tolist()))

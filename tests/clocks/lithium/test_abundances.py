@@ -32,10 +32,9 @@ def test_the_curve_gives_the_widths_of_the_sun_and_of_published_curves(ges):
 
 def test_a_stars_abundance_and_its_width_give_one_age(data, ges):
     stars = pd.read_csv(data / "lithium/stars.csv").query("caution.isna()")
-    both = stars.merge(ges.filter(regex="^a_li|star_id"), left_on="id", right_on="star_id")
-    by_width, by_abundance = (
-        estimate_ages(both.filter(regex=f"^(teff$|{n})")) for n in ("liew", "a_li")
-    )
+    both = ges.reset_index().merge(stars.reset_index(), left_on="star_id", right_on="id")
+    by_width = estimate_ages(stars.loc[both.index_y].filter(regex="^(teff$|liew)").reset_index())
+    by_abundance = estimate_ages(ges.loc[both.index_x].filter(regex="^(teff$|a_li)").reset_index())
     assert len(both) > 250
     assert (by_abundance.log_age_p50 - by_width.log_age_p50).abs().median() < 0.1
 
