@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -5,6 +6,7 @@ from helpers import reader_of
 from mocks import simulated
 
 from starclock import estimate_ages, estimate_group_ages
+from starclock.catalogues.identifiers import first_listings
 from starclock.catalogues.sources import base
 from starclock.catalogues.sources.memory import MemorySource
 from starclock.clocks.lithium.clock import LithiumClock
@@ -22,6 +24,34 @@ def test_a_star_listed_twice_counts_once():
     pd.testing.assert_frame_equal(estimate_group_ages(doubled), estimate_group_ages(table))
     stars = estimate_ages(doubled, group_by="group")
     assert list(stars.p_coeval[40:]) == list(stars.p_coeval[5:30])
+
+
+@pytest.mark.parametrize("count", [0, 1, 300])
+def test_ids_that_end_alike_or_are_short_are_told_apart(count):
+    rng = np.random.default_rng(0)
+    ids = rng.choice(["a", "b", "ab", "é", "x-12345678", "y-12345678", "12345678"], count + 3)
+    group = np.sort(rng.integers(20, size=count))
+    pairs = list(zip(ids[3:], group, strict=True))
+    found = first_listings(pa.array(ids, pa.string())[3:], group)
+    assert list(found) == list(map(pairs.index, pairs))
+
+
+def test_each_of_very_many_shuffled_groups_gets_its_stars_and_their_notes(tmp_path):
+    names = np.random.default_rng(0).integers(90_000, size=150_000)
+    table = pa.table({"group": names, "teff": [5000.0] * len(names), "liew": [90.0] * len(names)})
+    (stars,) = reader_of(MemorySource(table)).batches()
+    batches = stars[:140_000], stars[140_000:]
+    kept = members.Members(batches, ["source_row"], tmp_path / "kept", members.EVERY_GROUP)
+    order = np.array(list(kept.census.numbers), int)
+    assert list(order) == list(pd.unique(names))
+    for numbers in kept.chunks():
+        chunk = kept.read(numbers)
+        rows = chunk.stars["source_row"].to_numpy()
+        assert (names[rows] == order[numbers.start + chunk.group]).all()
+        assert (np.diff(chunk.group * len(names) + rows) > 0).all()
+        kept.note(chunk, np.column_stack([rows, -rows]))
+    rows, notes = (np.concatenate(each, -1) for each in zip(*kept.noted(2), strict=True))
+    assert (np.array([rows, notes[0], -notes[1]]) == np.arange(len(names))).all()
 
 
 def test_results_do_not_depend_on_batches(monkeypatch):

@@ -47,6 +47,29 @@ def keys(column: pa.Array, null_values: Iterable[float] = ()) -> pa.Array:
     return text
 
 
+def first_listings(text: pa.Array, group: np.ndarray) -> np.ndarray:
+    """For each of some ids, none of them null, the row at which it first appears in its group."""
+    listing, marks = np.arange(len(text)), _marks(text) + group.astype(np.uint64)
+    ranked = np.sort(marks)
+    if (alike := ranked[1:][ranked[1:] == ranked[:-1]]).size:
+        rows = np.flatnonzero(np.isin(marks, alike))
+        codes = text.take(rows).dictionary_encode().indices.to_numpy()
+        pairs = group[rows].astype(np.int64) * len(rows) + codes
+        _, first, each = np.unique(pairs, return_index=True, return_inverse=True)
+        listing[rows] = rows[first[each]]
+    return listing
+
+
+def _marks(text: pa.Array) -> np.ndarray:
+    """Numbers that are equal for equal text, from its last 8 bytes. Hashing all is much slower."""
+    _, offsets, letters = text.buffers()
+    ends = np.frombuffer(offsets or bytes(4), np.int32, len(text) + 1, 4 * text.offset)
+    padded = bytes(8) + (letters.to_pybytes() if letters else b"")
+    words = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))[ends[1:]]
+    foreign = 8 * np.maximum(8 - np.diff(ends), 0).astype(np.uint64)
+    return np.asarray((words >> foreign) * np.uint64(0x9E3779B97F4A7C15))
+
+
 def shapes(text: pa.Array) -> set[str]:
     """How some keys are spelled, whatever their numbers."""
     bare = pc.replace_substring_regex(text.drop_null(), r"[\d+.-]+", "0")

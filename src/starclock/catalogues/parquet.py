@@ -90,6 +90,11 @@ def key_values(provenance: dict[str, Any]) -> dict[str, str]:
     }
 
 
+def compression_of(schema: pa.Schema) -> dict[str, str]:
+    """Dictionaries, statistics and compression of floats cost more than the ages, to small gain."""
+    return {f.name: "none" if pa.types.is_floating(f.type) else "snappy" for f in schema}
+
+
 def write_parquet(
     path: Path, tables: Iterable[pa.Table], provenance: dict, footer: Callable = dict
 ) -> int:
@@ -102,11 +107,9 @@ def write_parquet(
     schema, rows = first.schema, 0
     labels = [field.name for field in schema if field.type == LABEL]
     widths = {field.name: 4 for field in schema if is_text(field)}
-    # Dictionaries, statistics and compression of floats cost more than the ages, and gain little.
-    compression = {f.name: "none" if pa.types.is_floating(f.type) else "snappy" for f in schema}
     how = _WRITING | {
         "use_dictionary": labels,
-        "compression": compression | {"posterior.list.element": "snappy"},
+        "compression": compression_of(schema) | {"posterior.list.element": "snappy"},
         "column_encoding": dict.fromkeys({"source_row"} & {*schema.names}, "DELTA_BINARY_PACKED"),
     }
     with atomic(path) as partial, pq.ParquetWriter(partial, schema, **how) as writer:

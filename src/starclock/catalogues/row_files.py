@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from starclock.catalogues.parquet import verified
+from starclock.catalogues.parquet import compression_of, verified
 from starclock.support.files import atomic
 
 ROW = "__row__"
@@ -20,10 +20,12 @@ ROWS_IN_A_GROUP = 64_000
 
 def write_rows(path: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
     """Write `batches`, whose first column is `ROW`, ascending."""
-    how = {"use_dictionary": False, "write_statistics": [ROW], "write_page_checksum": True}
+    how: dict = {"use_dictionary": False, "write_statistics": [ROW], "write_page_checksum": True}
+    how["column_encoding"] = {ROW: "DELTA_BINARY_PACKED"}
+    how["compression"] = compression_of(schema)
     with atomic(path) as partial, pq.ParquetWriter(partial, schema, **how) as writer:
         for batch in filter(len, batches):
-            writer.write_batch(batch)
+            writer.write_batch(batch, ROWS_IN_A_GROUP)
 
 
 class RowFiles:

@@ -1,6 +1,9 @@
 """Age posteriors of groups of coeval stars."""
 
+__lazy_modules__ = ["scipy.ndimage"]
+
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
@@ -122,8 +125,9 @@ class GroupPosteriors:
         if fit.like is not fit.statistical:
             summary, two = self._summarise(posterior := fit.like * prior)
         posterior = posterior[:, 1:-2]
-        best = np.asarray(self._axis.start + self._axis.step * (posterior.argmax(1) + 0.5))
-        posterior /= posterior.sum(1, keepdims=True) * np.asarray(self._axis.step)
+        start, step = np.asarray(self._axis.start), np.asarray(self._axis.step)
+        best = start + step * (posterior.argmax(1) + 0.5).astype(np.float32)
+        posterior /= posterior.sum(1, keepdims=True) * step
 
         squares = self.likelihood.squared_residuals(stars, best[group])
         weight, squares = p_coeval * counts * ~np.isnan(squares), np.nan_to_num(squares)
@@ -155,13 +159,16 @@ class GroupPosteriors:
         return jnp.logaddexp(log_like, jnp.log(self._floor))
 
     def _summarise(self, posterior: np.ndarray) -> tuple[Summary[np.ndarray], TwoAges]:
-        def each(posteriors: np.ndarray) -> Any:
-            return map_batches(lambda p: summarise(p, self._axis)[0], posteriors, GROUPS_PER_BATCH)
-
-        summary, (rows, parts) = each(posterior), part(posterior)
+        (rows, parts), count = part(posterior), len(posterior)
+        every = np.concatenate([posterior, *parts])  # together, they pad only one batch
+        found: Any = map_batches(lambda some: summarise(some, self._axis)[0], every, GROUPS_PER_BATCH)
+        summary, young, old = (
+            Summary[np.ndarray]._make(column[..., start:stop] for column in found)
+            for start, stop in pairwise(np.cumsum([0, count, len(rows), len(rows)]))
+        )
         two = TwoAges(*np.full((2, 2, len(posterior)), np.nan, np.float32))
         if rows.size:
-            young, old, mass = *map(each, parts), parts[..., 1:-2].sum(2)
+            mass = parts[..., 1:-2].sum(2)
             two.ages_myr[:, rows] = 10 ** (np.array([young.quantiles[2], old.quantiles[2]]) - 6)
             two.weights[:, rows], summary.multimodal[rows] = mass / mass.sum(0), True
             if self._axis.systematic is not None:

@@ -35,7 +35,7 @@ NODES = 64
 _POPULATIONS = len(lists.POPULATIONS)
 _UNMODELLED = 1e-6
 """Added to B, so that a star far from every isochrone is a non-member at any age."""
-_TILES_PER_BATCH = 250
+_TILES_PER_BATCH = 500
 _MAX_KEPT_STARS = 200_000
 """The likelihoods of more stars than this are computed again for each pass, to save memory."""
 
@@ -79,27 +79,30 @@ def _with_backgrounds(like: Array, populations: Array) -> tuple[Array, Array]:
 
 
 @compiled
-def _lines(backgrounds: Array, chance: Array) -> tuple[Array, Array, Array]:
-    """For `log_product`: each star's likelihood by population and share, as a line in L.
-
-    Also returns each tile's log likelihood by population if it has no member.
-    """
+def _first_group(like: Array, backgrounds: Array, chance: Array) -> tuple[Array, Array]:
+    """Each tile's log likelihood by population, share and node; and by population if no member."""
     backgrounds = jnp.where(chance[..., None] > 0, backgrounds, 1)
-    member = chance[..., None] * np.tile(lists.MEMBERS, _POPULATIONS)
-    other = (1 - member) * backgrounds.repeat(len(lists.MEMBERS), -1)
-    return member, other, jnp.log(backgrounds.prod(1))
+
+    def factor(star: int) -> Array:
+        member = chance[:, star, None, None, None] * lists.MEMBERS[:, None]
+        return (
+            member * like[:, star, None, None] + (1 - member) * backgrounds[:, star, :, None, None]
+        )
+
+    return log_product(factor), jnp.log(backgrounds.prod(1))
 
 
 @compiled
-def _second_lines(
+def _second_group(
     like: Array, backgrounds: Array, chance: Array, posterior: Array, weights: Array, share: Array
-) -> tuple[Array, Array]:
-    """For `log_product`: each star's gain from a second group, as a line in that group's L."""
+) -> Array:
+    """Each tile's gain in log likelihood from a second group, by that group's share and node."""
     first, other = jnp.einsum("tsa,ta->ts", like, posterior), _mean(backgrounds, weights)
     member = chance * share[:, None]
     slope = ((chance - member) / (member * first + (1 - member) * other))[..., None]
-    slope *= lists.SECOND_SHARES
-    return slope, 1 - slope * other[..., None]
+    slope = (slope * lists.SECOND_SHARES)[..., None]
+    offset = 1 - slope * other[..., None, None]
+    return log_product(lambda star: like[:, star, None] * slope[:, star] + offset[:, star])
 
 
 def _mean(backgrounds: Array, weights: Array) -> Array:
@@ -142,17 +145,15 @@ class Mixture:
         share = (one.members[:, 0] * one.posterior).sum(1)
         gains = np.zeros((count, len(lists.SECOND_SHARES), NODES))
         for tiles, *inputs in parts[0]():
-            lines = _second_lines(
-                *inputs, *take((one.posterior, one.populations, share), tiles.group)
-            )
-            tiles.add(gains, log_product(inputs[0], *lines))
+            own = (each[tiles.group] for each in (one.posterior, one.populations, share))
+            tiles.add(gains, _second_group(*inputs, *own))
         found = one, gains.astype(np.float32), share
         like, posterior, members, p_group = self._by_group(two_groups, found)
 
         p_coeval = np.empty(len(group) + 1, np.float32)
         for part, shares in zip(parts, members.swapaxes(0, 1), strict=True):
             for tiles, likes, backgrounds, _ in part():
-                own = take((posterior, one.populations, shares), tiles.group)
+                own = (each[tiles.group] for each in (posterior, one.populations, shares))
                 p_coeval[tiles.star] = _p_coeval(likes, backgrounds, p_member[tiles.star], *own)
         return Fit(like, p_group, np.clip(p_coeval[:-1], 0, 1))
 
@@ -178,8 +179,8 @@ def _log_likelihood(batches: Callable[[], Iterable[_Batch]], groups: int) -> tup
     some = np.zeros((groups, _POPULATIONS, len(lists.MEMBERS), NODES))
     none = np.zeros((groups, _POPULATIONS))
     for tiles, like, backgrounds, chance in batches():
-        *lines, unrelated = _lines(backgrounds, chance)
-        tiles.add(some, log_product(like, *lines))
+        related, unrelated = _first_group(like, backgrounds, chance)
+        tiles.add(some, related)
         tiles.add(none, unrelated)
     highest = some.max((1, 2, 3), keepdims=True)
     pairs = (some, highest), (none, highest[..., 0, 0])

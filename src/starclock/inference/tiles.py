@@ -1,6 +1,6 @@
 """Adding up stars' log likelihoods by group, with one logarithm for every few stars."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import reduce
 from operator import mul
 from typing import NamedTuple
@@ -10,7 +10,6 @@ from jax import Array
 from scipy.sparse import csr_array
 
 from starclock.inference import normal
-from starclock.inference.batches import compiled
 
 TILE = 8
 """Stars multiplied before each logarithm. Factors from 1e-4 to 1e4 stay within single precision."""
@@ -18,9 +17,11 @@ TILE = 8
 
 def group_sums(group: np.ndarray) -> tuple[np.ndarray, csr_array]:
     """The distinct values of the ascending `group`, and the matrix that sums the rows of each."""
-    starts = np.flatnonzero(np.diff(group, prepend=-1))
-    ones, rows = np.ones(len(group), np.float32), np.arange(len(group))
-    return group[starts], csr_array((ones, rows, np.append(starts, len(group))))
+    is_edge = np.ones(len(group) + 1, bool)
+    is_edge[1:-1] = group[1:] != group[:-1]
+    edges, rows = np.flatnonzero(is_edge), np.arange(len(group))
+    shape = len(edges) - 1, len(rows)
+    return group[edges[:-1]], csr_array((np.ones(len(rows), np.float32), rows, edges), shape)
 
 
 class Tiles(NamedTuple):
@@ -46,21 +47,14 @@ def tile(rows: np.ndarray, group: np.ndarray, size: int) -> Iterator[Tiles]:
     counts = np.bincount(group)
     tiles = -(-counts // TILE)
     padding, missing = tiles * TILE - counts, -tiles.sum() % size
-    star = np.full((tiles.sum() + missing) * TILE, -1, np.int32)
+    star = np.full((tiles.sum() + missing) * TILE, -1, np.intp)
     star[np.arange(len(rows)) + (padding.cumsum() - padding)[group]] = rows
     tiles[-1] += missing
-    of_tile = np.repeat(np.arange(len(counts), dtype=np.int32), tiles)
+    of_tile = np.repeat(np.arange(len(counts), dtype=np.intp), tiles)
     for stars, groups in zip(star.reshape(-1, size, TILE), of_tile.reshape(-1, size), strict=True):
         yield Tiles(stars, groups, *group_sums(groups))
 
 
-@compiled
-def log_product(values: Array, slope: Array, offset: Array) -> Array:
-    """The sum over each tile's stars of log(slope * value + offset), as (tiles, lines, columns).
-
-    `values` is (tiles, TILE, columns); `slope` and `offset` are (tiles, TILE, lines).
-    """
-    factors = (
-        values[:, i, None] * slope[:, i, :, None] + offset[:, i, :, None] for i in range(TILE)
-    )
-    return normal.log(reduce(mul, factors))
+def log_product(factor: Callable[[int], Array]) -> Array:
+    """The sum over a tile of the logarithm of the `factor` of the star in each place."""
+    return normal.log(reduce(mul, map(factor, range(TILE))))

@@ -1,7 +1,7 @@
 """Dating one table in one process, for the commands and the Python interface."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from starclock.catalogues.reader import Reader, write_matches
 from starclock.catalogues.repeats import without_repeats, write_repeats
+from starclock.catalogues.replay import Replay
 from starclock.catalogues.row_files import RowFiles
 from starclock.catalogues.sources.base import Source, Span
 from starclock.config import Options
@@ -57,6 +58,7 @@ class Estimator(ExitStack):
         self._reader.check()
         self._files, self._scratch = [source.name] if isinstance(source, Path) else [], scratch
         self._p_coeval: Path | None = None
+        self._kept: Replay | None = None
 
     def provenance(self, settings: AgeRange | None = None) -> dict[str, Any]:
         """What the table of stars, or with their `settings` that of groups, records."""
@@ -66,7 +68,8 @@ class Estimator(ExitStack):
     def groups(self, *, for_stars: bool = False) -> Iterator[pa.Table]:
         """One row for each group, in batches. Take them all before `stars`, if `for_stars`."""
         self._p_coeval = self._folder / "p_coeval" if for_stars else None
-        return date_groups(self._batches(), self.clock, self.options.groups, self._p_coeval)
+        stars = self._batches(again=for_stars)
+        return date_groups(stars, self.clock, self.options.groups, self._p_coeval)
 
     def stars(self) -> Iterator[pa.Table]:
         """One output row for each row of the table, in batches."""
@@ -94,10 +97,17 @@ class Estimator(ExitStack):
     def _matches(self) -> list[RowFiles]:
         return match_joins(self._reader, self._folder) if self._reader.joins else []
 
-    def _batches(self) -> Iterator[pa.Table]:
-        stars = self._reader.batches(matches=self._matches)
-        if self.options.repeats == "keep":
+    def _batches(self, *, again: bool = False) -> Iterable[pa.Table]:
+        """Canonical stars. If they will be needed `again`, the table is read only this once."""
+        has_repeats = self.options.repeats != "keep"
+        if (again or has_repeats) and not self._kept:
+            self._kept = Replay(self._read, self._folder / "stars")
+        stars = self._kept or self._read()
+        if not has_repeats:
             return stars
         if not (path := self._folder / "repeats").exists():
             write_repeats(stars, self.options.repeats, self.clock.taken, path)
-        return without_repeats(self._reader.batches(matches=self._matches), path, 0)
+        return without_repeats(stars, path, 0)
+
+    def _read(self) -> Iterator[pa.Table]:
+        return self._reader.batches(matches=self._matches)

@@ -1,7 +1,6 @@
 """Canonical stars in, one row for each group out, a few thousand groups at a time."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from starclock.catalogues.cells import nullable
-from starclock.catalogues.database import scratch_database
+from starclock.catalogues.identifiers import first_listings
+from starclock.catalogues.row_files import ROW, write_rows
 from starclock.catalogues.schema import STATUS, assemble, schema_of
 from starclock.catalogues.statuses import first_fault
 from starclock.clocks.base import Clock, LikelihoodClock
@@ -25,7 +25,7 @@ from starclock.support.scratch import scratch_folder
 
 _NAME = Column("group", "string", "The group's name.", ucd="meta.id;meta.main")
 GROUPS = schema_of([_NAME, STATUS, *GROUP_RESULTS])
-_FROM_GROUP = [column.name for column in FROM_GROUP]
+_FROM_GROUP = pa.schema([(ROW, pa.int64()), *((each.name, pa.float32()) for each in FROM_GROUP)])
 
 
 def groups_schema(clock: type[Clock]) -> pa.Schema:
@@ -55,29 +55,26 @@ def date_groups(
     with scratch_folder(p_coeval and p_coeval.parent) as folder:
         members = Members(batches, ["id", *fields_used(clock)], folder / "members", share)
         names = list(members.census.numbers)
-        with scratch_database(folder / "rows") if p_coeval else nullcontext() as database:
-            for chunk in members.chunks():
-                stars, group, rows = members.read(chunk)
-                own = names[chunk.start : chunk.stop]
-                found, coeval = _date(dater, schema, stars, group, own)
-                if database:
-                    database.load("coeval", [pa.table([rows, *coeval], ["row", *_FROM_GROUP])])
-                yield found
-            if database and p_coeval:
-                database.save("coeval", _FROM_GROUP, p_coeval)
+        for numbers in members.chunks():
+            chunk, own = members.read(numbers), names[numbers.start : numbers.stop]
+            found, coeval = _date(dater, schema, chunk.stars, chunk.group, own)
+            if p_coeval:
+                members.note(chunk, coeval)
+            yield found
+        if p_coeval:
+            noted = ([rows, *map(nullable, each)] for rows, each in members.noted(len(FROM_GROUP)))
+            write_rows(p_coeval, _FROM_GROUP, (pa.record_batch(n, _FROM_GROUP) for n in noted))
 
 
 def _date(
     dater: Any, schema: pa.Schema, table: pa.Table, group: Any, names: list[str]
-) -> tuple[pa.Table, list[pa.Array]]:
-    """The rows of the groups `names`, and their stars' columns `FROM_GROUP`."""
-    listing = _first_listings(table["id"], group)
+) -> tuple[pa.Table, np.ndarray]:
+    """The rows of the groups `names`, and a row of `FROM_GROUP` for each of their stars."""
+    listing = first_listings(table["id"].combine_chunks(), group)
     is_first = listing == np.arange(len(table))
     if not is_first.all():
         table, group = table.filter(is_first), group[is_first]
-    found = dater.date(
-        values_of(table, {*table.column_names} - {"id", "__number", "__row"}), group, len(names)
-    )
+    found = dater.date(values_of(table, {*table.column_names} - {"id"}), group, len(names))
     (_, ages, counts, faults, more), dated = found, found.dated
     statistical = {f"{name}_stat": v for name, v in age_results(*ages.statistical).items()}
     results = {
@@ -93,18 +90,11 @@ def _date(
         results |= {f"age_myr_{side}": age, f"p_{side}": weight}
     columns = {"group": pa.array(names, pa.string()), "status": first_fault(len(names), faults)}
     columns["p_group"] = nullable(ages.p_group.astype("f4"), ~faults["no_usable_stars"])
-    first = (np.cumsum(is_first) - 1)[listing]
-    p_coeval, group = np.where(dated[group] & counts, ages.p_coeval, np.nan)[first], group[first]
-    inherited = (nullable(age[group], p_coeval > 0.5) for age in ages.summary.ages_myr)
-    rows = assemble(schema, columns | result_columns(results, dated))
-    return rows, [nullable(p_coeval), *inherited]
-
-
-def _first_listings(ids: pa.ChunkedArray, group: np.ndarray) -> np.ndarray:
-    """For each star, the row at which its id first appears in its group."""
-    encoded = ids.combine_chunks().dictionary_encode()
-    if len(encoded.dictionary) == len(ids):
-        return np.arange(len(ids))
-    pairs = group.astype(np.int64) * len(encoded) + encoded.indices.to_numpy()
-    _, first, listing = np.unique(pairs, return_index=True, return_inverse=True)
-    return first[listing]
+    p_coeval = np.where(dated[group] & counts, ages.p_coeval, np.nan)
+    inherited = np.full((len(names) + 1, len(FROM_GROUP)), np.nan, np.float32)
+    inherited[:-1, 1:] = ages.summary.ages_myr.T
+    coeval = inherited.take(np.where(p_coeval > 0.5, group, -1), axis=0)
+    coeval[:, 0] = p_coeval
+    if not is_first.all():
+        coeval = coeval[(np.cumsum(is_first) - 1)[listing]]
+    return assemble(schema, columns | result_columns(results, dated)), coeval

@@ -4,9 +4,11 @@ Groups are numbered as they first appear, so nothing depends on how the stars we
 DuckDB sorts them more slowly: see benchmarks/plumbing.py.
 """
 
-from collections.abc import Iterable
-from itertools import chain, pairwise
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain, count, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -26,7 +28,7 @@ class Census:
     COLUMNS = ("group", "status")
 
     def __init__(self) -> None:
-        self.numbers: dict[str, int] = {}
+        self.numbers: dict[str, int] = defaultdict(count().__next__)
         self.sizes = np.zeros(0, np.int64)
 
     def count(self, batch: pa.Table) -> np.ndarray:
@@ -34,10 +36,8 @@ class Census:
         labels = batch["group"].combine_chunks()
         seen = labels.indices.drop_null().unique()
         number = np.full(len(labels.dictionary) + 1, -1, np.int32)
-        number[seen.to_numpy()] = [
-            self.numbers.setdefault(name, len(self.numbers))
-            for name in labels.dictionary.take(seen).to_pylist()
-        ]
+        names = labels.dictionary.take(seen).to_numpy(zero_copy_only=False)
+        number[seen.to_numpy()] = np.fromiter(map(self.numbers.__getitem__, names), np.int32)
         group = number[labels.indices.fill_null(-1).to_numpy()]
         group[~is_ok(batch)] = -1
         sizes = np.bincount(group + 1, minlength=len(self.numbers) + 1)[1:]
@@ -65,14 +65,31 @@ def share_of_groups(batches: Iterable[pa.Table], part: int, parts: int) -> range
     return range(own[0].start, own[-1].stop) if own else range(0)
 
 
+class Chunk(NamedTuple):
+    """The members of some groups, by group and then in input order."""
+
+    stars: pa.Table
+    group: np.ndarray
+    """From 0."""
+    order: np.ndarray
+    """The place of each among the stars of `spans`."""
+    spans: list[tuple[int, int]]
+    """The start and the length of each run of them in the file."""
+
+
 class Members:
     """The usable stars of the groups in `share`, in a file with their group's number and row."""
 
     def __init__(self, batches: Iterable, columns: list[str], path: Path, share: range) -> None:
         self.census, self._share, self._path = Census(), share, path
         self._columns, self._rows = columns, 0
+        self._notes = path.with_name(f"{path.name}-notes")
+        """Some numbers for each star, in the order of the file."""
+        self._notes.touch()
         self._ranges: list[tuple[int, int]] = []
         """The lowest and highest group number in each batch of the file."""
+        self._starts = [0]
+        """The stars before each."""
         selected = map(self._select, batches)
         first = next(selected)
         with pa.ipc.new_file(str(path), first.schema) as writer:
@@ -80,6 +97,7 @@ class Members:
                 for part in filter(len, members.to_batches()):
                     writer.write_batch(part)
                     self._ranges.append((part["__number"][0].as_py(), part["__number"][-1].as_py()))
+                    self._starts.append(self._starts[-1] + len(part))
 
     def _select(self, batch: pa.Table) -> pa.Table:
         group = self.census.count(batch)
@@ -96,9 +114,9 @@ class Members:
         """The ranges of groups to `read`; at least one."""
         return [chunk for chunk in self.census.chunks() if chunk.start in self._share] or [range(0)]
 
-    def read(self, chunk: range) -> tuple[pa.Table, np.ndarray, np.ndarray]:
-        """A chunk's members, by group and then in input order; their groups from 0; their rows."""
-        parts, limits = [], np.array([chunk.start, chunk.stop], np.int32)
+    def read(self, chunk: range) -> Chunk:
+        """The members of some groups."""
+        parts, spans, limits = [], [], np.array([chunk.start, chunk.stop], np.int32)
         with pa.memory_map(str(self._path)) as file:
             reader = pa.ipc.open_file(file)
             for index, (lowest, highest) in enumerate(self._ranges):
@@ -106,13 +124,43 @@ class Members:
                     batch = reader.get_batch(index)
                     start, stop = np.searchsorted(batch["__number"].to_numpy(), limits)
                     parts.append(batch[start:stop])
+                    spans.append((self._starts[index] + int(start), int(stop - start)))
             table = pa.Table.from_batches(parts, reader.schema)
-            table = table.take(_order(table["__number"].to_numpy()))
-        return table, table["__number"].to_numpy() - chunk.start, table["__row"].to_numpy()
+            order = _order(group := table["__number"].to_numpy() - chunk.start)
+            stars = table.drop_columns(["__number", "__row"]).take(order)
+            return Chunk(stars, group[order], order, spans)
+
+    def note(self, chunk: Chunk, values: np.ndarray) -> None:
+        """Keep (stars, columns) of numbers for the stars of a chunk."""
+        places = np.empty_like(chunk.order)
+        places[chunk.order] = np.arange(len(places))
+        left = values.astype(np.float32, copy=False).take(places, axis=0)
+        with self._notes.open("r+b") as file:
+            for start, length in chunk.spans:
+                file.seek(start * left.itemsize * left.shape[1])
+                file.write(left[:length].data)
+                left = left[length:]
+
+    def noted(self, width: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Once every chunk has its `note`: batches of ascending rows, and (`width`, rows)."""
+        with pa.OSFile(str(self._path)) as file, self._notes.open("rb") as notes:
+            only_rows = [len(pa.ipc.open_file(file).schema) - 1]
+            reader = pa.ipc.open_file(
+                file, options=pa.ipc.IpcReadOptions(included_fields=only_rows)
+            )
+            for index in range(reader.num_record_batches):
+                rows = reader.get_batch(index)["__row"].to_numpy()
+                values = np.fromfile(notes, np.float32, len(rows) * width).reshape(-1, width)
+                places = np.full(np.ptp(rows) + 1, -1)
+                places[rows - rows.min()] = np.arange(len(rows))
+                order = places[places >= 0]
+                yield rows[order], values.take(order, axis=0).T
 
 
 def _order(numbers: np.ndarray) -> np.ndarray:
     """A stable sort. NumPy's is a radix sort, ten times faster, if the numbers fit 16 bits."""
-    if numbers.size and np.ptp(numbers) < 2**16:
-        numbers = (numbers - numbers.min()).astype(np.uint16)
-    return np.argsort(numbers, kind="stable")
+    above = numbers - (numbers.min() if numbers.size else 0)
+    order = np.argsort(above.astype(np.uint16), kind="stable")
+    if above.max(initial=0) >> 16:
+        order = order[np.argsort((above >> 16).astype(np.uint16)[order], kind="stable")]
+    return order
