@@ -56,11 +56,15 @@ class _Terms(NamedTuple):
         parts = (Cells.merged([(codes[w], mass[w] * UNIT)]) for w in (is_star, ~is_star))
         return self.of(Census._make(parts), born)
 
-    def slope(self, log_born: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The log likelihood and its gradient, for rows of `log_born`."""
+    def value(self, log_born: np.ndarray) -> np.ndarray:
+        """The log likelihood, for rows of `log_born`."""
+        return np.asarray(np.log(softmax(log_born, axis=-1) @ self.like.T) @ self.counts)
+
+    def slope(self, log_born: np.ndarray) -> np.ndarray:
+        """Its gradient."""
         born = softmax(log_born, axis=-1)
         each = born @ self.like.T
-        return np.log(each) @ self.counts, born * ((self.counts / each) @ self.like)
+        return np.asarray(born * (np.divide(self.counts, each, out=each) @ self.like))
 
     def curvature(self, log_born: np.ndarray) -> np.ndarray:
         """Minus the Hessian."""
@@ -91,7 +95,7 @@ def _prior(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _fit(terms: _Terms, mean: np.ndarray, root: np.ndarray, start: np.ndarray) -> _Fit:
     def cost(x: np.ndarray) -> tuple[float, np.ndarray]:
-        value, gradient = terms.slope(mean + root @ x)
+        value, gradient = terms.value(mean + root @ x), terms.slope(mean + root @ x)
         prior, precision = _prior(x)
         return float(-prior - value), precision * x - gradient @ root
 
@@ -120,13 +124,14 @@ def _sample(terms: _Terms, fit: _Fit) -> np.ndarray:
     sizes, directions = np.linalg.eigh(fit.curvature)
     whiten = directions / np.sqrt(np.maximum(sizes, 0.3))
 
-    def slope(x: np.ndarray) -> tuple[Any, Any]:
-        value, gradient = terms.slope(fit.mean + x @ fit.root.T)
-        prior, precision = _prior(x)
-        return value + prior, (gradient @ fit.root - precision * x) @ whiten
+    def height(x: np.ndarray) -> Any:
+        return terms.value(fit.mean + x @ fit.root.T) + _prior(x)[0]
+
+    def slope(x: np.ndarray) -> Any:
+        return (terms.slope(fit.mean + x @ fit.root.T) @ fit.root - _prior(x)[1] * x) @ whiten
 
     x, step, draws = np.tile(fit.x, (_CHAINS, 1)), 0.1, []
-    value, gradient = slope(x)
+    value, gradient = height(x), slope(x)
     for number in range(_ROUNDS):
         speed: Any = rng.standard_normal(x.shape)
         size = step * rng.uniform(0.3, 1.3, (_CHAINS, 1))
@@ -134,8 +139,9 @@ def _sample(terms: _Terms, fit: _Fit) -> np.ndarray:
         with np.errstate(all="ignore"):
             for _ in range(_LEAPS):
                 moved = moved + size * (speed := speed + size * pull / 2) @ whiten.T
-                reached, pull = slope(moved)
+                pull = slope(moved)
                 speed += size * pull / 2
+            reached = height(moved)
             is_kept = rng.exponential(size=_CHAINS) > (speed**2).sum(1) / 2 - reached - energy
         x, value = np.where(is_kept[:, None], moved, x), np.where(is_kept, reached, value)
         gradient = np.where(is_kept[:, None], pull, gradient)
