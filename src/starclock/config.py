@@ -23,6 +23,9 @@ from starclock.support.settings_base import Settings, required, setting
 
 log = logging.getLogger("starclock")
 
+SAMPLED_STARS = 1_000_000
+"""The fewest that stand for a larger catalogue in its age distribution; the fit weighs 200,000."""
+
 
 def _clock_names(asked: str | Iterable[str], offered: Collection[str], where: str) -> list[str]:
     """Those `asked` for in a list, or between commas or pluses; in the order `offered`."""

@@ -9,9 +9,11 @@ import pytest
 from starclock import StarclockError
 from starclock.clocks.lithium.model import analytic_model
 from starclock.support import files, installation
+from starclock.support.archive import save_arrays
 from starclock.support.files import find_files
 from starclock.support.folders import refill, while_updating
 from starclock.workflow import run_state, versions
+from starclock.workflow.damage import damaged
 from starclock.workflow.ledger import Ledger
 from starclock.workflow.plan import Plan
 
@@ -79,6 +81,28 @@ def test_a_file_is_hashed_once_and_a_very_large_one_never(keys, monkeypatch):
     before = jobs(**keys)
     edit("b.csv", b"225", b"125")
     assert changed(before, jobs(**keys)) == {"ingest b.csv"}
+
+
+@pytest.mark.parametrize(
+    ("rows", "clocks", "is_sampled"),
+    [(2 * 10**6, "all", True), (2 * 10**6 - 1, "all", False), (10**7, "lithium", False)],
+)
+def test_only_a_large_catalogue_with_isochrones_may_be_sampled(rows, clocks, is_sampled):
+    catalogue = {"path": "big.parquet", "clocks": clocks, "prior": "population"}
+    config = {
+        "catalogues": {"s": catalogue},
+        "simulations": {"big": {"rows": rows, "clocks": "all"}},
+    }
+    assert Plan(config, "{name}.parquet", SPARE).catalogues["s"].may_be_sampled == is_sampled
+
+
+def test_sound_working_files_of_each_kind_are_not_taken_for_damaged():
+    save_arrays(census := Path("census.npz"), "census", {}, {"a": range(1000)})
+    paths = [census, write("usable.txt", "12\n")]
+    assert damaged(paths, "none.json") == []
+    for path in paths:
+        path.write_bytes(path.read_bytes()[:-20])
+    assert damaged(paths, "none.json") == list(map(str, paths))
 
 
 def test_another_order_reruns_only_what_spans_the_files(keys):

@@ -38,9 +38,30 @@ rule join_groups:
         "{params.step} {log:q} {params.job:q} --parts {input.parts:q} --groups {output.groups:q}"
 
 
+rule size_shard:
+    input:
+        unpack(shard_inputs),
+        repeats=all_of(REPEATS),
+    output:
+        usable=USABLE,
+    log:
+        "results/logs/size_shard/{name}/{shard}.log",
+    conda:
+        "../envs/jobs.yaml"
+    resources:
+        **needs(mem_mb=1500, minutes=20),
+    params:
+        step=step,
+        job=lambda w: CATALOGUES[w.name].date_job("ages", w.shard, "size"),
+    shell:
+        "{params.step} {log:q} {params.job:q} --stars {input.stars:q} --matches {input.matches:q}"
+        " --repeats {input.repeats:q} --usable {output.usable:q}"
+
+
 rule count_shard:
     input:
         unpack(shard_inputs),
+        usable=all_of(USABLE),
         repeats=all_of(REPEATS),
         trained=trained_model,
     output:
@@ -56,7 +77,8 @@ rule count_shard:
         job=lambda w: CATALOGUES[w.name].date_job("ages", w.shard, "count"),
     shell:
         "{params.step} {log:q} {params.job:q} --stars {input.stars:q} --matches {input.matches:q}"
-        " --repeats {input.repeats:q} --trained {input.trained:q} --census {output.census:q}"
+        " --repeats {input.repeats:q} --trained {input.trained:q} --usable {input.usable:q}"
+        " --census {output.census:q}"
 
 
 rule infer_distribution:

@@ -41,6 +41,7 @@ DATASET = "results/{name}/{product}"
 GROUPS = "results/{name}/groups.parquet"
 GROUPS_PART = "results/{name}/group-parts/{part}/groups.parquet"
 P_COEVAL = "results/{name}/group-parts/{part}/p_coeval.parquet"
+USABLE = "results/{name}/shards/{shard}/ages-usable.txt"
 CENSUS = "results/{name}/shards/{shard}/ages-census.npz"
 DISTRIBUTION = "results/{name}/age_distribution.parquet"
 PLOTS = "results/{name}/plots"
@@ -151,6 +152,8 @@ def files_of(pattern, name, product):
     """All of a catalogue's working files of one `pattern`."""
     plan = CATALOGUES[name]
     if pattern == CENSUS and not distribution_of(name, product):
+        return []
+    if pattern == USABLE and not (product == "ages" and plan.may_be_sampled):
         return []
     if pattern == REPEATS and plan.options.repeats == "keep":
         return []

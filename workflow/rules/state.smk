@@ -28,7 +28,8 @@ def receipt(path):
 
 
 def working_files(name, product):
-    patterns = [MATCHES, REPEATS, GROUPS_PART, P_COEVAL, CENSUS, RESULT, *[STARS] * (not CATALOGUES[name].is_direct)]
+    patterns = [MATCHES, REPEATS, GROUPS_PART, P_COEVAL, USABLE, CENSUS, RESULT]
+    patterns += [STARS] * (not CATALOGUES[name].is_direct)
     return [placed(path) for pattern in patterns for path in files_of(pattern, name, product)]
 
 

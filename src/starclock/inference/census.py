@@ -22,6 +22,8 @@ UNIT = 2**20
 """What each star adds to its row."""
 _BIN_DEX, _LEVELS = 0.1, (0.05, 0.35, 0.65, 0.95)
 _BATCH, _CHUNK = 4000, 100_000
+_YOUNG = 8.5
+"""log10(age/yr), below which a field has few stars."""
 
 
 def bin_edges(ages: AgeRange) -> np.ndarray:
@@ -82,6 +84,11 @@ def _posteriors(like: Array, to_bins: Array) -> Cells:
     return Cells(codes_of(mass), cast(Any, mass))
 
 
+@compiled
+def _is_young(like: Array, signs: Array) -> Array:
+    return exact(like, signs) > 0
+
+
 class CensusTaker:
     """For one likelihood."""
 
@@ -94,17 +101,31 @@ class CensusTaker:
         self._to_bins = np.pad(to_bins, ((0, len(self._log_age) - len(halves)), (0, 0))).astype(
             "f4"
         )
+        self._signs = self._to_bins.sum(1) * np.sign(_YOUNG - self._log_age).astype("f4")
 
     @single_precision
-    def count(self, stars: Any, where: np.ndarray) -> Census:
-        """Of the stars `where` is true."""
+    def count(self, stars: Any, where: np.ndarray, weights: np.ndarray) -> Census:
+        """Of the stars `where` is true, each of which stands for a whole number of `weights`."""
         none = Cells(np.zeros(0, np.int32), np.zeros((0, self._to_bins.shape[1])))
         total, stars = Census(none, none), self._likelihood.prepare(stars)
         for case, rows in self._likelihood.by_case(stars, where):
             for some in np.split(rows, range(_CHUNK, len(rows), _CHUNK)):
                 found = map_batches(partial(self._each, case), take(stars, some), _BATCH, axis=0)
-                total = Census.merged([total, found])
+                weighed = (Cells(codes, sums * weights[some, None]) for codes, sums in found)
+                total = Census.merged([total, Census._make(weighed)])
         return total
+
+    @single_precision
+    def are_young(self, stars: Any, where: np.ndarray) -> np.ndarray:
+        """Which of the stars `where` is true are more likely young than not."""
+
+        def judge(case: Any, some: Any) -> Any:
+            return _is_young(self._likelihood.density(self._tables, some, case), self._signs)
+
+        found, stars = np.zeros_like(where), self._likelihood.prepare(stars)
+        for case, rows in self._likelihood.by_case(stars, where):
+            found[rows] = map_batches(partial(judge, case), take(stars, rows), _BATCH)
+        return found
 
     def _each(self, case: Any, stars: Any) -> Census:
         like = self._likelihood.density(self._tables, stars, case)

@@ -161,7 +161,9 @@ class GroupPosteriors:
     def _summarise(self, posterior: np.ndarray) -> tuple[Summary[np.ndarray], TwoAges]:
         (rows, parts), count = part(posterior), len(posterior)
         every = np.concatenate([posterior, *parts])  # together, they pad only one batch
-        found: Any = map_batches(lambda some: summarise(some, self._axis)[0], every, GROUPS_PER_BATCH)
+        found: Any = map_batches(
+            lambda some: summarise(some, self._axis)[0], every, GROUPS_PER_BATCH
+        )
         summary, young, old = (
             Summary[np.ndarray]._make(column[..., start:stop] for column in found)
             for start, stop in pairwise(np.cumsum([0, count, len(rows), len(rows)]))

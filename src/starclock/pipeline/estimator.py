@@ -22,6 +22,7 @@ from starclock.pipeline.stars import date_stars, provenance_of, with_p_coeval
 from starclock.support.scratch import scratch_folder
 lazy from starclock.pipeline.groups import date_groups
 lazy from starclock.pipeline.population import as_prior, distribution_of, read_prior, take_census
+lazy from starclock.pipeline.sample import count_usable, is_costly
 
 
 def match_joins(reader: Reader, folder: Path) -> list[RowFiles]:
@@ -84,7 +85,11 @@ class Estimator(ExitStack):
     @cached_property
     def distribution(self) -> tuple[pa.Table, dict[str, Any]]:
         """That of the stars' ages, and what it records."""
-        table, stars = distribution_of(take_census(self._batches(), self.clock), self.options.stars)
+        usable = count_usable(self._batches(again=True)) if is_costly(self.clock) else 0
+        census = take_census(
+            self._batches(again=self.options.stars.prior == "population"), self.clock, usable
+        )
+        table, stars = distribution_of(census, self.options.stars)
         return table, self.provenance() | {"stars": stars}
 
     @cached_property

@@ -1,6 +1,7 @@
 """A catalogue's age distribution as a table, and a table as a prior."""
 
 from collections.abc import Iterable
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from starclock.errors import StarclockError
 from starclock.inference.age_grid import Distribution
 from starclock.inference.census import Cells, Census, CensusTaker, bin_edges
 from starclock.inference.settings import AgeRange
+from starclock.pipeline.sample import Sample
 from starclock.pipeline.stars import values_of
 from starclock.support.archive import load_arrays, save_arrays
 from starclock.support.declarations import Column
@@ -42,15 +44,15 @@ DISTRIBUTION = schema_of(
 )
 
 
-def take_census(batches: Iterable[pa.Table], clock: LikelihoodClock) -> Census:
-    """Of the canonical stars that get a likelihood."""
-    taker = CensusTaker(clock.posteriors.likelihood, clock.ages)
+def take_census(batches: Iterable[pa.Table], clock: LikelihoodClock, usable: int = 0) -> Census:
+    """Of the canonical stars that get a likelihood; or of a `Sample`, if very many are `usable`."""
+    taker, sample = CensusTaker(clock.posteriors.likelihood, clock.ages), Sample(clock, usable)
 
-    def count(table: pa.Table) -> Census:
+    def count(table: pa.Table, weights: np.ndarray) -> Census:
         found = clock.refusals(values_of(table, clock.taken.names), is_ok(table))
-        return taker.count(found.measured, found.dated)
+        return taker.count(found.measured, found.dated, weights)
 
-    return Census.merged(map(count, batches))
+    return Census.merged(starmap(count, map(sample.of, batches)))
 
 
 def save_census(path: Path, census: Census, about: dict[str, Any]) -> None:

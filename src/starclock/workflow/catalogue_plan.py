@@ -8,7 +8,7 @@ from typing import Any
 
 from starclock.clocks.base import Clock, LikelihoodClock
 from starclock.clocks.registry import CLOCKS
-from starclock.config import Config, Options, flat
+from starclock.config import SAMPLED_STARS, Config, Options, flat
 from starclock.errors import StarclockError
 from starclock.support.files import find_files
 from starclock.support.intake import Inputs
@@ -68,6 +68,12 @@ class CataloguePlan:
     def has_distribution(self) -> bool:
         """Whether it is inferred, for the stars' prior."""
         return "ages" in self.clocks and self.options.stars.prior == "population"
+
+    @property
+    def may_be_sampled(self) -> bool:
+        """Whether a sample could stand for it in that, so that its usable stars are counted."""
+        has_isochrones = self.has_distribution and "isochrone" in self.models_of("ages")
+        return has_isochrones and sum(self._rows) >= 2 * SAMPLED_STARS
 
     def cut_shards(self) -> None:
         """Count the files' rows, which for text means reading them, and set `shards`."""

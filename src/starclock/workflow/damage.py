@@ -8,10 +8,11 @@ from starclock.errors import StarclockError
 from starclock.support.files import stamp
 from starclock.workflow.run_state import remembered
 lazy from starclock.catalogues.parquet import verified
+lazy from starclock.support.archive import load_arrays
 
 
 def damaged(files: Iterable[str | Path], summary: str) -> list[str]:
-    """The Parquet `files` that fail their page checksums, of those changed since the `summary`.
+    """The `files` that fail their checksums, of those changed since the `summary`.
 
     Older ones are checked by whichever job reads them.
     """
@@ -31,9 +32,14 @@ def _written_at(path: str | Path) -> int:
 
 
 def _is_intact(path: Path) -> bool:
+    if path.suffix == ".txt":
+        return path.read_bytes().removesuffix(b"\n").isdigit()
     try:
-        with verified(path) as file:
-            deque(file.iter_batches(), maxlen=0)
+        if path.suffix == ".npz":
+            load_arrays(path, "census")
+        else:
+            with verified(path) as file:
+                deque(file.iter_batches(), maxlen=0)
     except StarclockError:
         return False
     return True

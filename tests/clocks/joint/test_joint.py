@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from population import random_shares, survey
 from reference import LOG_AGE, log_likelihood, posterior, quantiles
@@ -11,12 +12,18 @@ from starclock import (
     estimate_group_ages,
     estimate_masses,
 )
+from starclock.catalogues.sources.memory import MemorySource
+from starclock.catalogues.statuses import is_ok
 from starclock.cli import main
 from starclock.clocks.lithium.model import analytic_model
 from starclock.clocks.lithium.simulation import draw_log_ages
 from starclock.clocks.rotation.model import load_model
+from starclock.config import SAMPLED_STARS, Options
 from starclock.inference.census import UNIT, Cells, Census, codes_of, reference_prior
 from starclock.inference.population import infer
+from starclock.pipeline.estimator import Estimator
+from starclock.pipeline.population import take_census
+from starclock.pipeline.sample import Sample
 
 MIDDLE = ["log_age_p16", "log_age_p50", "log_age_p84"]
 
@@ -159,6 +166,26 @@ def test_the_distribution_of_gaussian_likelihoods_is_recovered():
         shares = np.bincount(true, minlength=41) / len(true)
         hits += [(low <= shares) & (shares <= high)]
     assert 0.6 < np.mean(hits) < 0.9
+
+
+def test_a_sample_stands_for_a_large_catalogue_and_has_its_young_stars(stars):
+    field = stars[(stars.log_age > 8.7) | (stars.index % 12 == 0)]
+    many = pa.Table.from_pandas(pd.concat([field] * 20), preserve_index=False)
+    with Estimator(MemorySource(many), Options.parse({"clocks": "all"})) as estimator:
+        clock, (table,) = estimator.clock, estimator._batches()
+    (chosen, weights), usable = Sample(clock, 8 * SAMPLED_STARS).of(table), is_ok(table)
+    log_age = many["log_age"].to_numpy()
+    own = log_age[chosen["source_row"].to_numpy()]
+    assert len(chosen) < len(table) / 3
+    assert weights.sum() == pytest.approx(usable.sum(), rel=0.03)
+    assert (own < 8).sum() > 0.7 * (log_age[usable] < 8).sum()
+    assert weights[own < 8].sum() == pytest.approx((log_age[usable] < 8).sum(), rel=0.05)
+
+    census = take_census([table], clock, 8 * SAMPLED_STARS)
+    parts = [Sample(clock, 8 * SAMPLED_STARS).of(each) for each in (table[:9001], table[9001:])]
+    assert [*rows["source_row"] for rows, _ in parts] == [*chosen["source_row"]]
+    for cells, whole in zip(census, take_census([table[: len(field)]], clock), strict=True):
+        np.testing.assert_allclose(cells.sums.sum(0), 20 * whole.sums.sum(0), rtol=0.1)
 
 
 def test_the_population_is_a_prior_that_a_table_repeats(stars, tmp_path):

@@ -12,8 +12,10 @@ from starclock.catalogues.repeats import without_repeats, write_repeats
 from starclock.catalogues.row_files import RowFiles
 from starclock.clocks.registry import clock_named
 from starclock.pipeline.members import Census, share_of_groups
+from starclock.pipeline.sample import count_usable
 from starclock.pipeline.stars import date_stars, provenance_of, with_p_coeval
 from starclock.report.tally import write_tallied
+from starclock.support.files import atomic
 from starclock.workflow.inputs import Rows, clock_of, options_of
 lazy from starclock.pipeline.groups import date_groups, fields_used
 lazy from starclock.pipeline.population import (
@@ -62,6 +64,20 @@ def groups(
     write_parquet(groups, found, about)
 
 
+def size(
+    stars: Path | Rows,
+    usable: Path,
+    keys: dict[str, Any],
+    first_row: int,
+    matches: list[Path],
+    repeats: list[Path],
+) -> None:
+    """Count the usable stars of one shard."""
+    batches, _ = _read(stars, keys, first_row, matches, repeats)
+    with atomic(usable) as partial:
+        partial.write_text(f"{count_usable(batches)}\n")
+
+
 def count(
     stars: Path | Rows,
     census: Path,
@@ -70,11 +86,12 @@ def count(
     matches: list[Path],
     repeats: list[Path],
     trained: list[Path],
+    usable: list[Path],
 ) -> None:
-    """Sum the likelihoods of one shard."""
+    """Sum the likelihoods of one shard. A catalogue that may be sampled has its `usable` stars."""
     batches, origin = _read(stars, keys, first_row, matches, repeats)
-    clock = clock_of(keys, trained)
-    save_census(census, take_census(batches, clock), provenance_of(clock) | origin)
+    clock, total = clock_of(keys, trained), sum(int(path.read_text()) for path in usable)
+    save_census(census, take_census(batches, clock, total), provenance_of(clock) | origin)
 
 
 def distribution(censuses: list[Path], table: Path, keys: dict[str, Any]) -> None:
