@@ -62,7 +62,16 @@ def changed(before, after):
 def keys():
     for name in "ab":
         write(f"{name}.csv", f"id,teff,liew,liew_err\n{name},5357,225,7\n")
-    return {"path": ["a.csv", "b.csv"], "model": "analytic"}
+    return {"path": ["a.csv", "b.csv"], "model": "analytic", "repeats": "first"}
+
+
+def test_a_table_that_is_read_once_is_dated_with_no_ingest_job(keys):
+    del keys["repeats"]
+    assert plan_of(**keys).catalogues["s"].is_direct
+    assert not plan_of(**keys, prior="population").catalogues["s"].is_direct
+    before = jobs(**keys)
+    edit("a.csv", b"225", b"125")
+    assert changed(before, jobs(**keys)) == {"ingest a.csv", "date a.csv"}
 
 
 def test_contents_decide_and_not_times(keys):
@@ -106,6 +115,7 @@ def test_sound_working_files_of_each_kind_are_not_taken_for_damaged():
 
 
 def test_another_order_reruns_only_what_spans_the_files(keys):
+    del keys["repeats"]
     after = jobs(**keys | {"path": ["b.csv", "a.csv"]})
     assert changed(jobs(**keys), after) == {"merge", "groups", "gather"}
 

@@ -24,7 +24,6 @@ def test_whole_run_and_what_reruns(run, survey):
     config = {"catalogues": {"s": catalogue}, "models": {"mine": model}, "shard_rows": 120}
     printed, jobs = run(config)
     assert jobs == {
-        "ingest_shard": 3,
         "train_network": 1,
         "build_grid": 1,
         "date_shard": 3,
@@ -63,7 +62,6 @@ def test_whole_run_and_what_reruns(run, survey):
     model["draws"] = TINY["draws"]
     survey[:10].to_csv("my data/c.csv", index=False)
     assert run(config, "-n")[1] == {
-        "ingest_shard": 1,
         "date_shard": 1,
         "gather_shards": 1,
         "write_report": 1,

@@ -7,6 +7,7 @@ from starclock.config import RUN_KEYS
 from starclock.errors import exit_on_error
 from starclock.support import installation
 from starclock.support.parsing import read_yaml
+from starclock.workflow.fingerprints import fingerprint
 from starclock.workflow.jobs import job
 from starclock.workflow.ledger import Ledger
 from starclock.workflow.model_plan import ForestPlan, NetworkPlan
@@ -123,7 +124,8 @@ def report_job():
     for name, model in MODELS.items():
         validation = validation_of(name) and placed(validation_of(name))
         models[name] = (model.clock.name, placed(MODEL.format(name=name)), validation)
-    return job("report.page", catalogues=catalogues, models=models)
+    code = fingerprint("starclock.workflow.steps.report")
+    return job("report.page", catalogues=catalogues, models=models, code=code)
 
 
 def training_tables(wildcards):

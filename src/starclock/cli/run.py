@@ -3,16 +3,15 @@
 import argparse
 import os
 import sys
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 from starclock.support import installation
 from starclock.support.parsing import read_yaml
-from starclock.support.startup import GC_THRESHOLD
+from starclock.support.startup import collect_seldom, missing, spare_pandas
 
-_SNAKEMAKE = (
-    f"import gc, sys; gc.set_threshold({GC_THRESHOLD}); sys.argv[0] = 'starclock run';"
-    "from snakemake.cli import main; main()"
-)
+_SNAKEMAKE = "from starclock.cli.run import be_snakemake; be_snakemake()"
 _HELP = """\
 usage: starclock run [OPTION ...] [-- TARGET ...]
 
@@ -32,6 +31,20 @@ options:
 
 A target is a result, such as results/my_survey/ages. `starclock init DIR` writes a config.
 """
+
+
+def be_snakemake() -> None:
+    """Its command, without a third of its start-up that starclock's own Snakefile cannot need."""
+    collect_seldom()
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
+    with missing("google"):  # for Snakefiles in Google's cloud
+        import_module("smart_open")
+    spare_pandas()
+    with suppress(AttributeError):  # it would import pandas to ask if a text is a data frame
+        records = import_module("snakemake.persistence").PersistenceBase
+        records._serialize_param = records._serialize_param_builtin
+    sys.argv[0] = "starclock run"
+    import_module("snakemake.cli").main()
 
 
 def main(words: list[str]) -> None:

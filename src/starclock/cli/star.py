@@ -63,7 +63,7 @@ def main(arguments: Namespace) -> None:
         if name not in inputs:
             raise StarclockError(f"--input {name}: the model takes {', '.join(inputs) or 'none'}")
         given[name] = [value]
-    with Estimator(MemorySource(pa.table(given)), options) as estimator:
+    with Estimator(MemorySource(pa.table(given)), options, clock=clock) as estimator:
         (row,) = (table := next(estimator.stars())).to_pylist()
     if (status := row["status"]) != "ok":
         raise StarclockError(f"{status}: {_meaning(clock, status)}")
@@ -71,7 +71,7 @@ def main(arguments: Namespace) -> None:
         check_image_suffix(arguments.plot)
         shown = dict.fromkeys(name for part in clock.parts for name in part.taken.needs)
         name = ", ".join(f"{n} {'<' * bool(row.get(f'{n}_is_limit'))}{row[n]:g}" for n in shown)
-        save(next(star_figures(estimator.clock, table.to_pandas().assign(id=name))), arguments.plot)
+        save(next(star_figures(clock, table.to_pandas().assign(id=name))), arguments.plot)
     print(f"age     {describe_age(row)}")
     if has_median(row):
         print(f"median  {_median(row)}")

@@ -24,14 +24,16 @@ from starclock.report.tally import NARROW_DEX, GroupTally, StarTally
 from starclock.support.files import atomic
 from starclock.support.folders import written_to
 from starclock.support.installation import VERSION
+from starclock.support.startup import kept
 
 
-def _image(source: Figure | Path) -> str:
-    if isinstance(source, Path):
-        data = source.read_bytes()
-    else:
-        save_to(source, buffer := io.BytesIO(), "png", dpi=120)
-        data = buffer.getvalue()
+def _png(figure: Figure) -> bytes:
+    save_to(figure, buffer := io.BytesIO(), "png", dpi=120)
+    return buffer.getvalue()
+
+
+def _image(source: Figure | bytes) -> str:
+    data = source if isinstance(source, bytes) else _png(source)
     return f"data:image/png;base64,{base64.b64encode(data).decode()}"
 
 
@@ -70,13 +72,21 @@ def groups_section(path: Path) -> dict[str, Any]:
     return {"path": path, "tally": tally, "image": image}
 
 
-def model_section(name: str, clock: type[Clock], model: Any, validation: Path | None) -> dict:
-    """What the page shows of one model, with its validation if this run made one."""
-    figures: list[Figure | Path] = [model_figure(model, clock.diagram)] if clock.diagram else []
+def model_section(
+    name: str, clock: type[Clock], model: Any, validation: Path | None, code: str
+) -> dict:
+    """What the page shows of one model, with its validation if this run made one.
+
+    Its figure is drawn once for each state of the `code`.
+    """
+    figures = []
+    if diagram := clock.diagram:
+        stored = f"figures/{clock.name}-{model.digest[:16]}-{code}"
+        figures.append(kept(stored, lambda: _png(model_figure(model, diagram))))
     scores = model.provenance.get("held_out")
     rows = {"benchmark": {"model": scores}} if scores else {}
     if validation:
-        figures += [path for path in written_to(validation) if path.suffix == ".png"]
+        figures += [path.read_bytes() for path in written_to(validation) if path.suffix == ".png"]
         rows = json.loads((validation / "scores.json").read_text()).get("groups")
     images = list(map(_image, figures))
     return {"name": name, "clock": clock, "model": model, "images": images, "scores": rows}

@@ -1,24 +1,29 @@
 """From users' keys and YAML files to settings, with one-line messages."""
 
+__lazy_modules__ = ["pydantic", "yaml"]
+
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 import yaml
 from pydantic import TypeAdapter, ValidationError
 
 from starclock.errors import StarclockError
 
-_adapter: Any = cache(TypeAdapter)
+
+@cache
+def _adapter(kind: Any) -> Any:
+    return TypeAdapter(kind)
 
 
 def validate[T](kind: type[T], values: Any, where: str, *above: str) -> T:
     """`values` as an instance of `kind`. They stand in `where`, under the keys `above`."""
     try:
-        return _adapter(kind).validate_python(values)
+        return cast(T, _adapter(cast(Any, kind)).validate_python(values))
     except ValidationError as error:
         problem = min(error.errors(), key=lambda problem: problem["type"] == "missing")
         raise StarclockError(f"{where}: {_describe([kind], problem, above)}") from None

@@ -11,21 +11,29 @@ import platform
 import sys
 import time
 import warnings
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
 
-from starclock.support.files import remove_own
+from starclock.support.files import atomic, remove_own
 
-GC_THRESHOLD = 100_000
+_GC_THRESHOLD = 100_000
 """Objects between looks for garbage. At Python's default these are a fifth of the start-up."""
 _UNUSED_SECONDS = 30 * 24 * 3600
 
 
+def collect_seldom() -> None:
+    """Spend little time on looking for garbage."""
+    gc.set_threshold(_GC_THRESHOLD)
+    atexit.register(gc.freeze)  # collecting JAX's modules at the exit is slow, and frees nothing
+
+
 def prepare_process() -> None:
     """Call this before JAX and pyarrow are imported. It yields to their environment variables."""
-    gc.set_threshold(GC_THRESHOLD)
-    atexit.register(gc.freeze)  # collecting JAX's modules at the exit is slow, and frees nothing
+    collect_seldom()
     # Batches are sized for one core's cache, and XLA's threads make them slower.
     os.environ.setdefault("PJRT_NPROC", "1")
     # Otherwise JAX reserves three quarters of a GPU, which others may be using too.
@@ -35,11 +43,20 @@ def prepare_process() -> None:
     _cache_compiled_code()
 
 
-class _NoPandas:
-    @staticmethod
+@contextmanager
+def missing(package: str) -> Iterator[None]:
+    """In this context, a package that is not yet imported seems not to be installed."""
+
     def find_spec(name: str, path: object, target: object = None) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name)
+        if name == package:
+            raise ModuleNotFoundError(name, name=name)
+
+    finder: Any = SimpleNamespace(find_spec=find_spec)
+    sys.meta_path.insert(0, finder)
+    try:
+        yield
+    finally:
+        sys.meta_path.remove(finder)
 
 
 def spare_pandas() -> None:
@@ -47,16 +64,26 @@ def spare_pandas() -> None:
 
     That takes a quarter as long as starting JAX. `to_pandas` still imports it.
     """
-    sys.meta_path.insert(0, _NoPandas)
-    try:
+    with missing("pandas"):
         import_module("pyarrow").array([0])
-    finally:
-        sys.meta_path.remove(_NoPandas)
 
 
 def cache_folder() -> Path:
     """Where things are kept that can be made again."""
     return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "starclock")
+
+
+def kept(name: str, make: Callable[[], bytes]) -> bytes:
+    """What `make` gives, from the cache if it was made before. Its `name` must tell it apart."""
+    path = cache_folder() / name
+    with suppress(OSError):
+        stored = path.read_bytes()
+        if hashlib.sha256(data := stored[32:]).digest() == stored[:32]:
+            return data
+    data = make()
+    with suppress(OSError), atomic(path) as partial:
+        partial.write_bytes(hashlib.sha256(data).digest() + data)
+    return data
 
 
 def compiled_folder(name: str) -> Path | None:

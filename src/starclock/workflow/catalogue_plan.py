@@ -94,9 +94,11 @@ class CataloguePlan:
 
     @property
     def is_direct(self) -> bool:
-        """Whether a shard's job reads the files itself. Parquet needs no ingest job."""
+        """Whether a shard's job reads the files itself, with no ingest job before it."""
         is_parquet = all(path.suffix.lower() == ".parquet" or path.is_dir() for path in self._files)
-        return is_parquet and not self.options.is_grouped and self.options.repeats == "keep"
+        is_read_once = len(self.clocks) == 1 and not self.has_distribution
+        stands_alone = not self.options.is_grouped and self.options.repeats == "keep"
+        return stands_alone and (is_parquet or is_read_once)
 
     @property
     def has_plots(self) -> bool:

@@ -1,6 +1,7 @@
 """A digest of all the code that a module runs, so that an edit or an upgrade reruns its jobs."""
 
 import hashlib
+import os
 import re
 import sys
 from functools import cache
@@ -18,8 +19,9 @@ _DISTRIBUTIONS = frozendict(yaml="pyyaml", sklearn="scikit-learn")
 def source_of(module: str) -> Path | None:
     """The file of one of starclock's modules."""
     top, *parts = module.split(".")
-    paths = (PACKAGE.joinpath(*parts, "__init__.py"), Path(f"{PACKAGE.joinpath(*parts)}.py"))
-    return next(filter(Path.is_file, paths), None) if top == "starclock" else None
+    stem = os.path.join(PACKAGE, *parts)
+    found = filter(os.path.isfile, (f"{stem}/__init__.py", f"{stem}.py"))
+    return next(map(Path, found), None) if top == "starclock" else None
 
 
 @cache

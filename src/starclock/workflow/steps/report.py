@@ -7,8 +7,8 @@ from starclock.catalogues.parquet import parts_of, read_all
 from starclock.clocks.registry import CLOCKS, clock_named
 from starclock.report.page import groups_section, model_section, stars_section, write_report
 from starclock.support.folders import refill
-from starclock.workflow.inputs import clock_of
 lazy from starclock.report.plots.results import ResultPlots
+lazy from starclock.workflow.inputs import clock_of
 
 
 def plot(
@@ -33,11 +33,13 @@ def page(
     report: Path,
     catalogues: dict[str, tuple[list[tuple[Path, str, dict[str, str], Path | None]], Path | None]],
     models: dict[str, tuple[str, str, Path | None]],
+    code: str,
 ) -> None:
     """Write the report.
 
     A catalogue has its datasets, each with its clock, its models by clock and its distribution; and
-    its groups. A model has its clock, its place and its validation.
+    its groups. A model has its clock, its place and its validation. `code` is the fingerprint of
+    this module.
     """
     loaded = {name: CLOCKS[clock].load(place) for name, (clock, place, _) in models.items()}
     sections = []
@@ -50,5 +52,7 @@ def page(
         ]
         found = groups and groups_section(groups)
         sections.append({"name": name, "products": products, "groups": found})
-    cards = [model_section(n, CLOCKS[c], loaded[n], folder) for n, (c, _, folder) in models.items()]
+    cards = [
+        model_section(n, CLOCKS[c], loaded[n], folder, code) for n, (c, _, folder) in models.items()
+    ]
     write_report(report, sections, cards)
