@@ -173,3 +173,12 @@ def test_a_preset_yields_to_the_files_unit_and_cuts_no_null_marker():
 def test_carried_names_never_collide():
     given = {"teff": 5000, "liew": 200, "kind": ["a"], "input_kind": ["b"]}
     assert list(read(given, carry=["kind", "input_kind"]).iloc[0, -2:]) == ["a", "b"]
+
+
+@pytest.mark.parametrize("length", range(12, 20))
+def test_long_integers_keep_every_digit(length):
+    lowest, highest = 10 ** (length - 1), min(10**length, 2**63) - 1
+    values = [lowest, highest, *np.random.default_rng(0).integers(lowest, highest, 9000).tolist()]
+    for odd in ([], [None], [lowest - 1], [-highest]):
+        text = cells.names(pa.array([0, *values, *odd])[1:])
+        assert text.to_pylist() == [each and str(each) for each in (*values, *odd)]

@@ -151,7 +151,7 @@ def names(array: pa.Array) -> pa.Array:
         digits = pa.array(np.where(whole, values, 0).astype(np.int64)).cast(pa.string())
         return pc.if_else(whole, digits, pa.array(values, from_pandas=True).cast(pa.string()))
     if not is_text(array):
-        return array.cast(pa.string())
+        return numerals.digits(array) if array.type == pa.int64() else array.cast(pa.string())
     text = pc.ascii_trim_whitespace(array)
     blank = pc.equal(pc.binary_length(text), 0)
     return pc.if_else(blank, None, text) if blank.true_count else text

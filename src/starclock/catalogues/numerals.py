@@ -4,6 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+_AT_ONCE = 8000
+"""Rows that stay in the cache."""
 PLAIN = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 LIMIT_SIGN = r"^[\s$]*(<=?|≤|≲|⩽|\\(leq?|lesssim|la|lt|textless)\b|\\l(eq?|esssim|a|t)\d)"
 _MARKUP = (
@@ -62,3 +64,22 @@ def _among(text: pa.Array, *words: str) -> np.ndarray:
 
 def _floats(text: pa.Array) -> np.ndarray:
     return np.asarray(text.cast(pa.float64()).to_numpy(zero_copy_only=False))
+
+
+def digits(numbers: pa.Array) -> pa.Array:
+    """Integers as text. Long ones of one length, such as Gaia's ids, take half of Arrow's time."""
+    lowest, highest = (each or 0 for each in pc.min_max(numbers).as_py().values())
+    length, count = len(str(highest)), len(numbers)
+    if numbers.null_count or lowest < max(10 ** (length - 1), 10**12) or count * length >= 2**31:
+        return numbers.cast(pa.string())
+    left, letters = numbers.to_numpy().view(np.uint64), np.empty(count * length, np.uint8)
+    fours = (np.indices([10] * 4, np.uint8).reshape(4, -1).T + ord("0")).ravel().view("u4")
+    for start in range(0, count, _AT_ONCE):
+        whole = rest = left[start : start + _AT_ONCE]
+        for place in (*range(length - 4, 0, -4), 0):
+            above = rest // 10_000
+            four = rest - 10_000 * above if place else whole // 10 ** (length - 4)
+            column = np.ndarray(len(rest), "u4", letters, start * length + place, (length,))
+            column[:], rest = fours.take(four.view(np.int64)), above
+    offsets = np.arange(0, letters.size + 1, length, dtype=np.int32)
+    return pa.StringArray.from_buffers(count, pa.py_buffer(offsets), pa.py_buffer(letters))

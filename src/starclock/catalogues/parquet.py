@@ -107,10 +107,12 @@ def write_parquet(
     schema, rows = first.schema, 0
     labels = [field.name for field in schema if field.type == LABEL]
     widths = {field.name: 4 for field in schema if is_text(field)}
+    encodings = {f.name: "PLAIN" for f in schema if f.type == pa.bool_()}  # quicker than runs
+    encodings |= dict.fromkeys({"source_row"} & {*schema.names}, "DELTA_BINARY_PACKED")
     how = _WRITING | {
         "use_dictionary": labels,
         "compression": compression_of(schema) | {"posterior.list.element": "snappy"},
-        "column_encoding": dict.fromkeys({"source_row"} & {*schema.names}, "DELTA_BINARY_PACKED"),
+        "column_encoding": encodings,
     }
     with atomic(path) as partial, pq.ParquetWriter(partial, schema, **how) as writer:
         for table in chain([first], stream):
