@@ -1,5 +1,6 @@
 import time
 
+import pyarrow as pa
 import pytest
 
 from starclock.support.threads import made_ahead, map_in_threads
@@ -11,7 +12,9 @@ def slowly(number):
 
 
 @pytest.mark.parametrize("spread", [map_in_threads, lambda f, items: made_ahead(map(f, items))])
-def test_threads_keep_the_order_and_pass_errors_on(spread):
+@pytest.mark.parametrize("cores", [1, 2])
+def test_threads_keep_the_order_and_pass_errors_on(monkeypatch, spread, cores):
+    monkeypatch.setattr(pa, "cpu_count", lambda: cores)
     assert list(spread(slowly, range(20))) == list(map(slowly, range(20)))
     with pytest.raises(ZeroDivisionError):
         list(spread(slowly, range(30)))

@@ -114,6 +114,7 @@ rule date_shard:
         None if TOP.gpu_shards else "date"
     conda:
         "../envs/jobs.yaml"
+    threads: shard_threads
     resources:
         **needs(mem_mb=1500, minutes=20, gpu=TOP.gpu_shards),
     params:

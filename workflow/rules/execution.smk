@@ -8,6 +8,7 @@ import sys
 from snakemake.settings.types import DeploymentMethod
 
 TOP = PLAN.config.top
+SHARDS = sum(len(plan.shards) * len(plan.clocks) for plan in CATALOGUES.values())
 # A conda environment holds the libraries. starclock itself is the one that made the plan.
 IN_CONDA = "import runpy, sys; sys.path.append(sys.argv.pop(1)); runpy.run_module('starclock.workflow')"
 
@@ -28,6 +29,12 @@ def needs(mem_mb=1000, minutes=10, gpu=False):
         # With no tasks of its own for the GPU, SLURM starts the job once.
         asked |= {"gpu": 1, "tasks_per_gpu": 0, "slurm_partition": TOP.slurm_gpu_partition or TOP.slurm_partition}
     return {name: value for name, value in asked.items() if value is not None}
+
+
+def shard_threads(wildcards):
+    """Where there are cores to spare, a second one reads and writes for each shard."""
+    cores = 1 if workflow.non_local_exec or workflow.remote_exec else workflow.resource_settings.cores or 1
+    return 2 if cores >= 2 * SHARDS else 1
 
 
 def step(wildcards, threads, resources):

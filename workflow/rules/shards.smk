@@ -27,6 +27,7 @@ rule ingest_shard:
         "results/logs/ingest_shard/{name}/{product}-{shard}.log",
     conda:
         "../envs/jobs.yaml"
+    threads: shard_threads
     resources:
         **needs(mem_mb=1500, minutes=20),
     params:

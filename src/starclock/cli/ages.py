@@ -45,7 +45,7 @@ def main(arguments: Namespace) -> None:
         if plots := arguments.plots and ResultPlots(estimator.clock):
             arguments.plots.mkdir(parents=True, exist_ok=True)
         if options.is_grouped:
-            groups = estimator.groups(for_stars=True)
+            groups = made_ahead(estimator.groups(for_stars=True))
             groups = plots.watch_groups(groups) if plots else groups
             if groups_out:  # put in place only once the stars are written too
                 partial = stack.enter_context(atomic(groups_out))

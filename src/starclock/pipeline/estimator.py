@@ -20,6 +20,7 @@ from starclock.pipeline.choice import survey
 from starclock.pipeline.requests import request_for
 from starclock.pipeline.stars import date_stars, provenance_of, with_p_coeval
 from starclock.support.scratch import scratch_folder
+from starclock.support.threads import made_ahead
 lazy from starclock.pipeline.groups import date_groups
 lazy from starclock.pipeline.population import as_prior, distribution_of, read_prior, take_census
 lazy from starclock.pipeline.sample import count_usable, is_costly
@@ -44,14 +45,19 @@ class Estimator(ExitStack):
     """A checked table and its clock. As a context, it removes its files in `scratch`."""
 
     def __init__(
-        self, source: Path | Source, options: Options, scratch: Path | None = None
+        self,
+        source: Path | Source,
+        options: Options,
+        scratch: Path | None = None,
+        clock: Any = None,
     ) -> None:
+        """`clock` is that of `options`, if the caller has loaded it already."""
         super().__init__()
         table: Any = source
         if options.choice:
             table, usable = survey(source, options)
             options = options.settled(usable, table.where)
-        self.options, self.clock = options, options.clock(next(iter(options.clocks)))
+        self.options, self.clock = options, clock or options.clock(next(iter(options.clocks)))
         if path := options.stars.prior_table:
             self.clock.use_prior(read_prior(path, options.stars))
         inputs = {part.name: part.taken.inputs for part in self.clock.parts}
@@ -108,11 +114,11 @@ class Estimator(ExitStack):
         if (again or has_repeats) and not self._kept:
             self._kept = Replay(self._read, self._folder / "stars")
         stars = self._kept or self._read()
-        if not has_repeats:
-            return stars
-        if not (path := self._folder / "repeats").exists():
-            write_repeats(stars, self.options.repeats, self.clock.taken, path)
-        return without_repeats(stars, path, 0)
+        if has_repeats:
+            if not (path := self._folder / "repeats").exists():
+                write_repeats(made_ahead(stars), self.options.repeats, self.clock.taken, path)
+            stars = without_repeats(stars, path, 0)
+        return made_ahead(stars)
 
     def _read(self) -> Iterator[pa.Table]:
         return self._reader.batches(matches=self._matches)

@@ -16,7 +16,10 @@ def map_in_threads[S, T](function: Callable[[S], T], items: Iterable[S]) -> Iter
 
 
 def made_ahead[T](items: Iterable[T]) -> Iterator[T]:
-    """`items`, none of which is None, with the next being made on another thread."""
+    """`items`, none of which is None, with the next being made on any other core."""
+    if pa.cpu_count() == 1:
+        yield from items
+        return
     with ThreadPoolExecutor(1) as pool:
         made = pool.map(next, repeat(iter(items)), repeat(None), buffersize=1)
         yield from takewhile(lambda item: item is not None, made)

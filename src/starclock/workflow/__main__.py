@@ -24,6 +24,8 @@ def run(threads: str, gpus: str, results: str, log: str, settings: str, *paths: 
     arguments: dict[str, Any] = json.loads(settings)
     module, function = arguments.pop("step").split(".")
     del arguments["fingerprint"]
+    if module == "shards":  # its other threads read and write
+        os.environ["PJRT_NPROC"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # looking for them reads every package's metadata
     prepare_process()
     if module in ("shards", "results", "report"):

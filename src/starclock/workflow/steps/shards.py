@@ -16,6 +16,7 @@ from starclock.pipeline.sample import count_usable
 from starclock.pipeline.stars import date_stars, provenance_of, with_p_coeval
 from starclock.report.tally import write_tallied
 from starclock.support.files import atomic
+from starclock.support.threads import made_ahead
 from starclock.workflow.inputs import Rows, clock_of, options_of
 lazy from starclock.pipeline.groups import date_groups, fields_used
 lazy from starclock.pipeline.population import (
@@ -33,7 +34,7 @@ def match(stars: Rows, earlier: list[Path], matches: Path) -> None:
 
 def ingest(stars: Rows, first_row: int, matches: list[Path], canonical: Path) -> None:
     """Write one shard of canonical stars."""
-    write_parquet(canonical, stars.batches(matches, first_row), stars.origin())
+    write_parquet(canonical, made_ahead(stars.batches(matches, first_row)), stars.origin())
 
 
 def merge(stars: list[Path], clock: str, rule: str, repeats: Path) -> None:
@@ -116,7 +117,8 @@ def date(
     batches, origin = _read(stars, keys, first_row, matches, repeats)
     batches = with_p_coeval(batches, p_coeval, first_row) if p_coeval else batches
     clock = clock_of(keys, trained, prior)
-    write_tallied(result, date_stars(batches, clock), provenance_of(clock) | origin, type(clock))
+    dated = made_ahead(date_stars(made_ahead(batches), clock))
+    write_tallied(result, dated, provenance_of(clock) | origin, type(clock))
 
 
 def _read(
