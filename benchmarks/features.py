@@ -18,25 +18,31 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 from astropy.table import Table
+from surveys import write_repeated
 from timing import Usage, run, starclock
 
 from starclock.config import Simulation
 from starclock.pipeline.simulation import simulate
 
 FEATURES = {
-    "stars": {},
+    "lithium": {},
+    "rotation": {"path": "clocks.parquet", "clocks": "rotation"},
+    "isochrones": {"path": "clocks.parquet", "clocks": "isochrone"},
+    "all clocks": {"path": "clocks.parquet", "clocks": "all"},
+    "population": {"path": "clocks.parquet", "clocks": "all", "prior": "population"},
     "limits": {"columns": {"liew_is_limit": "always"}},
     "Teff errors": {"columns": {"teff_err": "eighty"}},
     "groups": {"group_by": "cluster"},
     "join": {"path": "teff.parquet", "join": [{"path": "survey.parquet"}]},
-    "masses": {"path": "giants.parquet", "clocks": ["mass"]},
+    "masses": {"path": "giants.parquet", "clocks": "mass"},
     "CSV": {"path": "survey.csv", "exports": ["csv"]},
     "FITS": {"path": "survey.fits", "exports": ["fits"]},
     "ECSV": {"path": "survey.ecsv", "exports": ["ecsv"]},
     "VOTable": {"path": "survey.vot"},
     "report": {},
+    "training": {},
 }
-MAX_VOTABLE_ROWS = 100_000
+ROWS_TAKEN = {"VOTable": range(100_001), "training": range(100, 1_000_001)}
 IN_PYTHON = """
 import json, sys, starclock
 options = json.loads(sys.argv[1])
@@ -51,7 +57,9 @@ elif path.endswith("csv"):
 else:
     from astropy.table import Table
     table = Table.read(path)
-estimate = starclock.estimate_masses if options.pop("clocks", 0) else starclock.estimate_ages
+estimate = starclock.estimate_ages
+if options.get("clocks") == "mass" and options.pop("clocks"):
+    estimate = starclock.estimate_masses
 estimate(table, **options)
 """
 
@@ -76,6 +84,8 @@ def write_inputs(folder: Path, rows: int, paths: set[str]) -> None:
         pq.write_table(
             survey.select(["id", "teff"]).take(rng.permutation(rows)), folder / "teff.parquet"
         )
+    if "clocks.parquet" in paths:
+        write_repeated(folder / "clocks.parquet", rows)
     if "giants.parquet" in paths:
         values = rng.normal(
             [4700, 2.6, -0.1, 0.06, -0.25], [60, 0.12, 0.1, 0.02, 0.06], (rows, 5)
@@ -102,7 +112,9 @@ def write_inputs(folder: Path, rows: int, paths: set[str]) -> None:
 
 
 def command_words(options: dict) -> list[str]:
-    words = ["masses" if "clocks" in options else "ages", options["path"]]
+    is_mass = options.get("clocks") == "mass"
+    words = ["masses" if is_mass else "ages", options["path"]]
+    words += [f"--{key}={options[key]}" for key in {"clocks", "prior"} & {*options} if not is_mass]
     words += ["-o", f"out.{options.get('exports', ['parquet'])[0]}"]
     words += [f"--column={field}={name}" for field, name in options.get("columns", {}).items()]
     words += [f"--join={join['path']}" for join in options.get("join", [])]
@@ -114,11 +126,18 @@ def command_words(options: dict) -> list[str]:
 
 
 def measure(folder: Path, name: str, options: dict) -> list[Usage]:
-    """Through the workflow, the command and Python. Only the workflow writes a report."""
-    (folder / "config.yaml").write_text(json.dumps({"catalogues": {"s": options}}))
+    """Through the workflow, the command and Python. Only the first trains, or reports."""
+    config: dict = {"catalogues": {"s": options}}
+    if name == "training":
+        config = {
+            "models": {"m": {"table": options["path"], "columns": {"age_myr": "true_age_myr"}}}
+        }
+    (folder / "config.yaml").write_text(json.dumps(config))
     shutil.rmtree(folder / "results", ignore_errors=True)
     workflow = ["run", "--cores", str(len(os.sched_getaffinity(0)))]
     used = starclock(*workflow, folder=folder)
+    if name == "training":
+        return [used]
     if name == "report":
         (folder / "results/report.html").unlink()
         return [starclock(*workflow, folder=folder)]
@@ -134,16 +153,16 @@ def main() -> None:
     parser.add_argument("--rows", type=int, nargs="+", default=[1, 10_000, 10_000_000])
     parser.add_argument("--only", nargs="+", choices=FEATURES, default=list(FEATURES))
     arguments = parser.parse_args()
-    print("| Feature | Rows | Workflow / command / Python (s) | Largest job, command (MB) |")
+    print("| Feature | Rows | Workflow / command / Python (s) | The same in MB |")
     for rows in arguments.rows:
-        names = [n for n in arguments.only if n != "VOTable" or rows <= MAX_VOTABLE_ROWS]
+        names = [n for n in arguments.only if rows in ROWS_TAKEN.get(n, [rows])]
         options = {name: {"path": "survey.parquet"} | FEATURES[name] for name in names}
         with TemporaryDirectory() as folder:
             write_inputs(Path(folder), rows, {each["path"] for each in options.values()})
             for name in names:
                 used = measure(Path(folder), name, options[name])
                 seconds = " / ".join(f"{usage.cpu_seconds:.1f}" for usage in used)
-                memory = ", ".join(f"{usage.peak_mb:.0f}" for usage in used[:2])
+                memory = " / ".join(f"{usage.peak_mb:.0f}" for usage in used)
                 print("|", " | ".join([name, f"{rows:,}", seconds, memory]), "|", flush=True)
 
 

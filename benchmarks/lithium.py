@@ -25,14 +25,13 @@ def show(title: str, rows: dict) -> None:
     print(f"\n{title}\n{pd.DataFrame(rows).T.round(3).to_string()}")
 
 
-def held_out(folder: Path, first_table: pd.DataFrame) -> None:
+def held_out(folder: Path) -> None:
     groups = pd.read_csv(folder / "groups.csv")
-    ours = groups[groups.is_benchmark & groups.group.isin(first_table.group)]
+    ours, is_old = groups[groups.is_benchmark], groups.age_myr >= 1000
     subsets = {
-        "the first table's": ours,
+        "benchmark": ours,
         "... not in the analytic fit": ours[~ours.in_analytic_fit],
-        "with the other tables'": groups[groups.is_benchmark],
-        "old Gaia-ESO": groups[~groups.trained_on],
+        "old Gaia-ESO": groups[~groups.trained_on & is_old],
     }
     show("Held-out groups", {name: group_scores(rows) for name, rows in subsets.items()})
     stars = well_dated(pd.read_parquet(folder / "stars.parquet").query("group.isna()"))
@@ -114,7 +113,7 @@ def main() -> None:
     kepler = stars.drop(columns=["age_myr", "age_origin", "caution"]).merge(ages)
     field = pd.concat([kepler, more], ignore_index=True).query("caution.isna() and group.isna()")
     field = field.query(NOT_FROM_ROTATION)
-    held_out(arguments.validation, stars)
+    held_out(arguments.validation)
     old_clusters(ges, models)
     old_stars(more, field.query("age_myr_hi <= 2 * age_myr_lo"), models)
     abundances(stars, ges)

@@ -1,8 +1,11 @@
 """The workflow as the catalogue grows, on two cores and narrow Parquet files of simulated stars.
 
-python benchmarks/scale.py [MILLIONS ...]
+    python benchmarks/scale.py [MILLIONS ...] [--all]
+
+The stars have lithium alone, or with --all every clock and `prior: population`.
 """
 
+import argparse
 import json
 import math
 import shutil
@@ -14,6 +17,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pyarrow.dataset
+from surveys import write_repeated
 from timing import Usage, run, starclock
 
 from starclock.catalogues.parquet import write_parquet
@@ -71,11 +75,21 @@ def compare(folder: Path) -> None:
 
 
 def main() -> None:
-    for millions in map(int, sys.argv[1:] or ("1", "10", "100")):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("millions", type=int, nargs="*", default=[1, 10, 100])
+    parser.add_argument("--all", action="store_true")
+    arguments = parser.parse_args()
+    keys = {"path": "survey.parquet"} | (
+        {"clocks": "all", "prior": "population"} if arguments.all else {}
+    )
+    for millions in arguments.millions:
         with TemporaryDirectory() as name:
             folder, rows = Path(name), millions * 10**6
-            write_parquet(folder / "survey.parquet", simulate(Simulation(rows=rows)), {})
-            (folder / "config.yaml").write_text("catalogues: {s: {path: survey.parquet}}")
+            if arguments.all:
+                write_repeated(folder / "survey.parquet", rows)
+            else:
+                write_parquet(folder / "survey.parquet", simulate(Simulation(rows=rows)), {})
+            (folder / "config.yaml").write_text(json.dumps({"catalogues": {"s": keys}}))
             wall, usage = workflow(folder, 2)
             counted = json.loads((folder / "results/s/ages.json").read_text())["rows"]
             stored = pyarrow.dataset.dataset(folder / "results/s/ages").count_rows()
@@ -85,7 +99,7 @@ def main() -> None:
                 f"largest job {usage.peak_mb:.0f} MB",
                 flush=True,
             )
-            if millions == 10:
+            if millions == 10 and not arguments.all:
                 compare(folder)
 
     with TemporaryDirectory() as name:

@@ -5,13 +5,13 @@ models:
     keep: [not source has Berger2018] # those come below, with their ages
     nominal_age_myr: 5000
     credit: >-
-      Equivalent widths from Boesgaard+1988, Soderblom+1993, Jones+1999, Ford+2001, Randich+2001,
+      Equivalent widths from Soderblom+1993, Jones+1999, Ford+2001, Randich+2001,
       Anthony-Twarog+2009 and 2018, Balachandran+2011, Pace+2012, Barrado+2016, Bouvier+2016 and
       2018, Riedel+2017 and the papers it compiles, Sacco+2017, Shkolnik+2017, Berger+2018,
-      Randich+2018 and Bouma+2021 and 2024. Abundances and ages from Llorente de Andres+2021. Ages
-      from Jones+2015, Berger+2020, Hall+2021, Petigura+2022 and Bouma+2024. Membership from
-      Jackson+2020 and Gaia DR2. Old clusters for validation from Gaia-ESO DR5. Method after Weaver,
-      Jeffries & Jackson 2024.
+      Randich+2018 and Bouma+2021 and 2024. Ages from Berger+2020, Hall+2021, Petigura+2022 and
+      Bouma+2024. Membership from Jackson+2020 and Gaia DR2. For validation, Boesgaard+1988,
+      Jones+2015, Llorente de Andres+2021 and Gaia-ESO DR5. Method after Weaver, Jeffries & Jackson
+      2024.
     more_tables:
       - table: data/lithium/stars.csv
         keep: [source has Berger2018]
@@ -19,9 +19,12 @@ models:
           - path: data/lithium/field_ages.csv
             columns: {age_myr: age_myr, age_origin: age_origin, caution: caution}
       - table: data/lithium/more_stars.csv
-        keep: [not source has JINAbase*] # halo dwarfs were born with less lithium
+        keep: [source has Bouma2024]
         nominal_age_myr: 5000
-      # These only measure the systematic error: they have far more lithium than field stars.
+      # The rest only validate, since training on them dates held-out groups worse.
+      - table: data/lithium/more_stars.csv
+        keep: [not source has Bouma2024 JINAbase*] # halo dwarfs were born with less lithium
+        weight: 0
       - table: data/lithium/ges_abundances.csv
         columns: {id: star_id, a_li_is_limit: probably_upper_limit}
         min_age_myr: 1000

@@ -45,19 +45,22 @@ class Kept:
         static = tuple([arguments[place] for place in self._static])
         traced = [each for place, each in enumerate(arguments) if place not in self._static]
         # An executable checks its arguments, and far more quickly than they could be looked up.
-        if latest := self._latest.get(guess := (static, *map(type, traced))):
+        guess = static, *[getattr(each, "shape", type(each)) for each in traced]
+        if latest := self._latest.get(guess):
             with suppress(TypeError):
                 return latest(*traced)
-        leaves, tree = jax.tree.flatten(traced)
-        key = static, tree, jax.enable_x64.value, *map(str, map(jax.typeof, leaves))
-        if key not in self._ready:
-            self._ready[key] = self._prepare(key, arguments)
+        shapes = [
+            a if i in self._static else jax.tree.map(_shape, a) for i, a in enumerate(arguments)
+        ]
+        leaves, tree = jax.tree.flatten([a for i, a in enumerate(shapes) if i not in self._static])
+        if (key := (static, tree, jax.enable_x64.value, *leaves)) not in self._ready:
+            self._ready[key] = self._prepare(key, shapes)
         if not (ready := self._ready[key]):
             return self.jitted(*arguments)
         self._latest[guess] = ready
         return ready(*traced)
 
-    def _prepare(self, key: tuple, arguments: tuple) -> Any:
+    def _prepare(self, key: tuple, shapes: list) -> Any:
         """An executable; or None on an accelerator, for others' code, and with no cache."""
         code = [self._function, *filter(callable, key[0])]
         is_own = all(each.__module__.startswith("starclock.") for each in code)
@@ -72,11 +75,16 @@ class Kept:
         # What comes out of JAX's own cache loses its code if it is stored again. A new name misses.
         renamed: Any = wraps(self._function)(lambda *given: self._function(*given))
         renamed.__name__ = f"{self._function.__name__}_{uuid4().hex}"
-        made = self._jit(renamed).lower(*arguments).compile()
+        made = self._jit(renamed).lower(*shapes).compile()
         with suppress(OSError), atomic(path) as file:
             data = pickle.dumps(serialize(made))
             file.write_bytes(hashlib.sha256(data).digest() + data)
         return made
+
+
+def _shape(leaf: Any) -> jax.ShapeDtypeStruct:
+    kind: Any = jax.typeof(leaf)
+    return jax.ShapeDtypeStruct(kind.shape, kind.dtype, weak_type=kind.weak_type)
 
 
 def _name_of(function: Any) -> tuple[str, str, int]:

@@ -13,14 +13,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from starclock.inference import normal
 from starclock.inference.age_grid import error_density
 from starclock.inference.batches import compiled, exact, times, to_device
 from starclock.inference.likelihood import Likelihood
 from starclock.inference.settings import Systematic
 
-TEFF_OFFSETS = np.linspace(-2.7, 2.7, 7, dtype=np.float32)
+TEFF_OFFSETS, _TEFF_WEIGHTS = normal.samples(7)
 """Where a Teff error is sampled, in standard deviations."""
-_TEFF_WEIGHTS = np.exp(-0.5 * TEFF_OFFSETS**2) / np.exp(-0.5 * TEFF_OFFSETS**2).sum()
 _TINY = 1e-30
 
 

@@ -23,8 +23,6 @@ class Likelihood(ABC):
     systematic: Systematic = ()
     has_branches: bool = False
     """Whether old stars also fit a brief young phase, which only the prior can rule out."""
-    coarse_cells: int = 76
-    """Enough over all ages to resolve most stars: 76, 156 or 312."""
     wrong: float = 0.005
     """Beside other clocks, the chance that this one is wrong about a star."""
 

@@ -93,3 +93,10 @@ def log_density(residual: Array, variance: Array, is_limit: Array | bool) -> Arr
     return jnp.log(jnp.where(is_near, cdf(z, pdf(z)), factor)) - jnp.where(
         is_near, 0, 0.5 * (z * z + np.log(2 * np.pi))
     )
+
+
+def samples(count: int) -> tuple[np.ndarray, np.ndarray]:
+    """`count` evenly spaced sigmas that stand for the whole distribution, and their weights."""
+    reach = 3.0 if count > 7 else 2.7 * (count > 1)
+    offsets = np.linspace(-reach, reach, count, dtype=np.float32)
+    return offsets, np.exp(-0.5 * offsets**2) / np.exp(-0.5 * offsets**2).sum()

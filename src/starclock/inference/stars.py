@@ -5,7 +5,7 @@ too narrow for it, or that underflow, are evaluated again on a fine grid in loga
 """
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
@@ -28,8 +28,7 @@ from starclock.inference.settings import StarSettings
 from starclock.inference.summary import Summary, summarise
 
 _CHUNK = 256_000
-_COARSE_BATCH = 4000 * 76
-"""Stars times cells."""
+_COARSE_CELLS, _COARSE_BATCH = 76, 8000
 _FINE_CELLS, _FINE_BATCH = 312, 240
 _MAX_ROUGHNESS = 0.5
 """Up to this, the coarse grid's quantiles are within 0.003 dex of the exact ones."""
@@ -83,12 +82,14 @@ class StarPosteriors:
         self.likelihood, self.settings = likelihood, settings
         self.prior = prior or settings.prior
         self._grid = partial(Grid, likelihood, settings, self.prior)
-        self._coarse = self._grid(cells := likelihood.coarse_cells)
-        self._batch = _COARSE_BATCH // cells // batches.LANES * batches.LANES
-        self._fine = self._grid(_FINE_CELLS)
+        self._coarse = self._grid(_COARSE_CELLS)
         self._outliers = likelihood.outliers(settings)
-        steps = likelihood.pace(cell_centres(settings, cells), with_errors=False)
+        steps = likelihood.pace(cell_centres(settings, _COARSE_CELLS), with_errors=False)
         self._too_steep = bool(steps.max() > _MAX_SIGMA_PER_CELL)
+
+    @cached_property
+    def _fine(self) -> Grid:
+        return self._grid(_FINE_CELLS)
 
     def date(self, stars: Any, where: np.ndarray | None = None) -> StarAges:
         """The ages of `stars`, or of those `where` is true. Their measurements must be finite."""
@@ -123,14 +124,15 @@ class StarPosteriors:
         return density / (density.sum(1, keepdims=True) * np.asarray(grid.axis.step))
 
     def _date(self, stars: Any, chosen: np.ndarray, into: Summary) -> None:
-        coarse, fine = self._coarse, self._fine
+        coarse = self._coarse
         for case, rows in self.likelihood.by_case(stars, chosen):
             some = slice(None) if len(rows) == len(chosen) else rows  # which copies nothing
             chunk = take(stars, some)
-            summary, rough = coarse.summarise(coarse.directly, case, chunk, self._batch)
+            summary, rough = coarse.summarise(coarse.directly, case, chunk, _COARSE_BATCH)
             _store(into, some, summary)
             rows = rows[~(rough <= _MAX_ROUGHNESS) | self._too_steep]
             if rows.size:
+                fine = self._fine
                 summary, _ = fine.summarise(fine.by_logs, case, take(stars, rows), _FINE_BATCH)
                 _store(into, rows, summary)
 

@@ -62,7 +62,7 @@ def summarise(
         if has_branches:
             posterior, likeliest = main_branch(posterior, axis.prior, position[0])
         ages, kind = from_data(posterior, likeliest, axis, mode, kind, position)
-    return Summary._make([*_ages(position, ages, kind, axis), kind, *flags]), roughness
+    return Summary._make([*_ages(position, ages, kind, *axis[:2]), kind, *flags]), roughness
 
 
 _transpose = compiled(lambda posteriors: posteriors.T)
@@ -145,11 +145,13 @@ def _solve(below: Array, posterior: Array, target: Array, cell: Array) -> Array:
 
 
 @compiled
-def _ages(position: Array, ages: Array, kind: Array, axis: Axis) -> tuple[Array, Array]:
+def _ages(
+    position: Array, ages: Array, kind: Array, start: Array, step: Array
+) -> tuple[Array, Array]:
     """`Summary.quantiles` and `Summary.ages_myr`."""
     applies = jnp.stack([kind == 0, kind & 1 == 0, kind < 2])
-    log_myr = axis.start - 6 + axis.step * jnp.where(applies, ages, jnp.nan)
-    return axis.start + axis.step * position[: len(QUANTILES)], jnp.exp(np.log(10) * log_myr)
+    log_myr = start - 6 + step * jnp.where(applies, ages, jnp.nan)
+    return start + step * position[: len(QUANTILES)], jnp.exp(np.log(10) * log_myr)
 
 
 @compiled

@@ -14,6 +14,7 @@ import pyarrow as pa
 from starclock.catalogues.schema import LABEL
 from starclock.catalogues.statuses import is_ok
 from starclock.errors import StarclockError
+from starclock.support.ordering import stable_order
 
 MAX_GROUP_STARS = 2_000_000
 STARS_AT_ONCE, _GROUPS_AT_ONCE = 100_000, 2000
@@ -84,7 +85,7 @@ class Members:
     def _select(self, batch: pa.Table) -> pa.Table:
         group = self.census.count(batch)
         rows = np.flatnonzero((group >= self._share.start) & (group < self._share.stop))
-        rows = rows[_order(group[rows])]
+        rows = rows[stable_order(group[rows])]
         first_row, self._rows = self._rows, self._rows + len(batch)
         names = [name for name in self._columns if name in batch.column_names]
         columns = (is_ok(batch, n) if batch[n].type == LABEL else batch[n] for n in names)
@@ -107,12 +108,5 @@ class Members:
                     start, stop = np.searchsorted(batch["__number"].to_numpy(), limits)
                     parts.append(batch[start:stop])
             table = pa.Table.from_batches(parts, reader.schema)
-            table = table.take(_order(table["__number"].to_numpy()))
+            table = table.take(stable_order(table["__number"].to_numpy()))
         return table, table["__number"].to_numpy() - chunk.start, table["__row"].to_numpy()
-
-
-def _order(numbers: np.ndarray) -> np.ndarray:
-    """A stable sort. NumPy's is a radix sort, ten times faster, if the numbers fit 16 bits."""
-    if numbers.size and np.ptp(numbers) < 2**16:
-        numbers = (numbers - numbers.min()).astype(np.uint16)
-    return np.argsort(numbers, kind="stable")

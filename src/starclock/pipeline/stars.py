@@ -14,6 +14,7 @@ from starclock.catalogues.statuses import first_fault, is_ok, with_faults
 from starclock.clocks.base import Clock, LikelihoodClock, without
 from starclock.inference.settings import KINDS, AgeRange
 from starclock.support.intake import Labels, Values
+from starclock.support.threads import made_ahead
 
 _ROWS_WITH_POSTERIORS = 8000
 
@@ -55,11 +56,11 @@ def result_columns(results: dict, dated: np.ndarray, table: pa.Table | None = No
 
 
 def date_stars(batches: Iterable[pa.Table], clock: Clock) -> Iterator[pa.Table]:
-    """One output row for each canonical star."""
+    """One output row for each canonical star. The next batch is read meanwhile."""
     intake = clock.taken
     schema = star_schema(intake, clock.results)
     dropped = {field.name for field in intake.fields if field.kept == "until_dated"}
-    for batch in batches:
+    for batch in made_ahead(batches):
         step = _ROWS_WITH_POSTERIORS if clock.ages.store_posteriors else len(batch) + 1
         for table in (batch.slice(start, step) for start in range(0, max(len(batch), 1), step)):
             usable = is_ok(table)

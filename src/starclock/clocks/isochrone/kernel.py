@@ -16,6 +16,7 @@ from jax import Array, device_put, lax
 
 from starclock.clocks.isochrone.tables import BAND, BANDS, QUANTITIES, SLOTS, Tables
 from starclock.inference.batches import batch_size, compiled, map_batches, pick, take
+from starclock.support.ordering import stable_order
 
 _REACH = 4.0
 """Sigmas from a term to the farthest box that counts."""
@@ -120,7 +121,7 @@ class Kernel:
         self.tables = tables
 
     def pairs(self, terms: Terms, quickly: bool = False) -> tuple[np.ndarray, np.ndarray]:
-        """Each term that reaches a block, in order, and that block.
+        """Each term that reaches a block, and that block; by block, which then stays in the cache.
 
         `quickly` takes only the nearest blocks of the oldest band, which gives a lower limit.
         """
@@ -128,7 +129,8 @@ class Kernel:
         near = map_batches(reaches, terms, _TERMS_PER_BATCH, axis=0)
         term, place = np.divmod(np.flatnonzero(near).astype(np.int32), near.shape[1])
         block = self.tables.first[terms.shelf[term]] + place
-        wanted = self.tables.band[block] == BANDS - 1 if quickly else slice(None)
+        order = stable_order(block)
+        wanted = order[self.tables.band[block[order]] == BANDS - 1] if quickly else order
         return term[wanted], block[wanted]
 
     def sums(self, terms: Terms, stars: int, quickly: bool = False) -> Array:

@@ -34,7 +34,6 @@ class RotationLikelihood(GridLikelihood[RotationModel]):
     """That of one model, integrated over each star's own Teff error."""
 
     form, log_form, typical_error = density, log_density, 3.0
-    coarse_cells = 156
     wrong = 0.01  # mostly binaries that tides have locked
 
     def __init__(self, model: RotationModel) -> None:

@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from operator import add
 from typing import Any, ClassVar, NamedTuple, Self, cast
 
@@ -14,19 +14,22 @@ from jax import Array
 from jax.nn import logsumexp
 
 from starclock.clocks.tabulated.model import GridModel
+from starclock.inference import normal
 from starclock.inference.batches import compiled, pick, to_device
 from starclock.inference.likelihood import Likelihood
 from starclock.learning.extras import KNOTS, is_usable
 
-TEFF_OFFSETS = np.linspace(-3, 3, 15)
-"""Where a Teff error is sampled, in standard deviations."""
-_TEFF_WEIGHTS = np.exp(-0.5 * TEFF_OFFSETS**2) / np.exp(-0.5 * TEFF_OFFSETS**2).sum()
+_FEW, _MANY = 7, 15
+"""Temperatures at which a Teff error is sampled."""
+_SMALL_ERROR, _NEAR = 100.0, 250
+"""K. Few serve up to this error, unless a star's model moves by a sigma within it, that near."""
 
 
 class Case(NamedTuple):
     """What the stars of a batch have in common. Each case compiles to its own code."""
 
-    has_teff_err: bool
+    temperatures: int
+    """At which each is evaluated: 1 if it has no Teff error."""
     is_limit: bool | None = None
     """None for a mix, which is cheaper than sorting the stars unless they have Teff errors."""
 
@@ -100,8 +103,8 @@ class Rows(NamedTuple):
 
 @partial(compiled, static_argnames="case")
 def _rows(tables: Tables, stars: Any, case: Case) -> Rows:
-    """(stars, offsets), for each of `TEFF_OFFSETS` or for none."""
-    offsets = TEFF_OFFSETS if case.has_teff_err else np.zeros(1)
+    """(stars, offsets), for each of the case's temperatures."""
+    offsets, _ = normal.samples(case.temperatures)
     return Rows(*tables.locate(stars.teff[:, None] + offsets * stars.teff_err[:, None]))
 
 
@@ -141,18 +144,19 @@ def _likelihood(
         row, share = (column[:, offset : offset + 1] for column in rows)
         return cast(Array, form(_misfit(tables, stars, row, share, case), stars)[:, 0])
 
-    if not case.has_teff_err:
+    if case.temperatures == 1:
         return at(0) * weights
     # Unrolled, this is one vectorised loop; as a reduction it is eight times slower.
-    return reduce(add, (w * at(offset) for offset, w in enumerate(_TEFF_WEIGHTS))) * weights
+    _, shares = normal.samples(case.temperatures)
+    return reduce(add, (share * at(offset) for offset, share in enumerate(shares))) * weights
 
 
 @partial(compiled, static_argnames=("case", "form"))
 def _log_likelihood(tables: Tables, stars: Any, rows: Rows, case: Case, form: Callable) -> Array:
     each: Array = form(_misfit(tables, stars, *rows, case), stars)
-    if not case.has_teff_err:
+    if case.temperatures == 1:
         return each[:, 0]
-    return logsumexp(each + np.log(_TEFF_WEIGHTS)[:, None], axis=1)
+    return logsumexp(each + np.log(normal.samples(case.temperatures)[1])[:, None], axis=1)
 
 
 class GridLikelihood[M: GridModel](Likelihood):
@@ -178,9 +182,25 @@ class GridLikelihood[M: GridModel](Likelihood):
         return Tables.of(self.model, log_age)
 
     def cases(self, stars: Any) -> dict[Case, np.ndarray]:
-        has_teff_err = stars.teff_err > 0
-        by_limit = {Case(True, k): has_teff_err & (stars.is_limit == k) for k in (False, True)}
-        return {Case(False): ~has_teff_err, **by_limit}
+        if not (has_error := stars.teff_err > 0).any():
+            return {Case(1): ~has_error}
+        with np.errstate(invalid="ignore"):
+            is_small = stars.teff_err <= self._small_error.take(stars.teff.astype(int), mode="clip")
+        return {Case(1): ~has_error} | {
+            Case(count, is_limit): has_error & where & (stars.is_limit == is_limit)
+            for count, where in ((_FEW, is_small), (_MANY, ~is_small))
+            for is_limit in (False, True)
+        }
+
+    @cached_property
+    def _small_error(self) -> np.ndarray:
+        """By kelvin, the largest Teff error that `_FEW` temperatures resolve."""
+        teff, (mean, variance) = self.model.teff, self.model.at_ages(self.model.log_age[::10])
+        sigma = np.sqrt(variance + self.typical_error**2)
+        change = np.hypot(np.diff(mean, axis=0), np.diff(sigma, axis=0)) / sigma[1:]
+        is_near = np.abs(teff[:, None] - teff[1:]) <= _NEAR
+        steepest = (is_near * change.max(1) / np.diff(teff)).max(1)
+        return np.interp(np.arange(teff[-1] + 1), teff, 1 / np.maximum(steepest, 1 / _SMALL_ERROR))
 
     def pace(self, log_age: np.ndarray, *, with_errors: bool) -> np.ndarray:
         mean, variance = self.model.at_ages(log_age)

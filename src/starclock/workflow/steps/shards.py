@@ -14,6 +14,7 @@ from starclock.clocks.registry import clock_named
 from starclock.pipeline.members import Census, share_of_groups
 from starclock.pipeline.stars import date_stars, provenance_of, with_p_coeval
 from starclock.report.tally import write_tallied
+from starclock.support.threads import made_ahead
 from starclock.workflow.inputs import Rows, clock_of, options_of
 lazy from starclock.pipeline.groups import date_groups, fields_used
 lazy from starclock.pipeline.population import (
@@ -99,7 +100,8 @@ def date(
     batches, origin = _read(stars, keys, first_row, matches, repeats)
     batches = with_p_coeval(batches, p_coeval, first_row) if p_coeval else batches
     clock = clock_of(keys, trained, prior)
-    write_tallied(result, date_stars(batches, clock), provenance_of(clock) | origin, type(clock))
+    dated = made_ahead(date_stars(batches, clock))
+    write_tallied(result, dated, provenance_of(clock) | origin, type(clock))
 
 
 def _read(
