@@ -75,7 +75,7 @@ class Estimator(ExitStack):
     def groups(self, *, for_stars: bool = False) -> Iterator[pa.Table]:
         """One row for each group, in batches. Take them all before `stars`, if `for_stars`."""
         self._p_coeval = self._folder / "p_coeval" if for_stars else None
-        stars = self._batches(again=for_stars)
+        stars = made_ahead(self._batches(again=for_stars))
         return date_groups(stars, self.clock, self.options.groups, self._p_coeval)
 
     def stars(self) -> Iterator[pa.Table]:
@@ -116,9 +116,9 @@ class Estimator(ExitStack):
         stars = self._kept or self._read()
         if has_repeats:
             if not (path := self._folder / "repeats").exists():
-                write_repeats(made_ahead(stars), self.options.repeats, self.clock.taken, path)
+                write_repeats(stars, self.options.repeats, self.clock.taken, path)
             stars = without_repeats(stars, path, 0)
-        return made_ahead(stars)
+        return stars
 
     def _read(self) -> Iterator[pa.Table]:
         return self._reader.batches(matches=self._matches)

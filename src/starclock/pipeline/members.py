@@ -16,6 +16,7 @@ import pyarrow as pa
 from starclock.catalogues.schema import LABEL
 from starclock.catalogues.statuses import is_ok
 from starclock.errors import StarclockError
+from starclock.support.ordering import stable_order
 
 MAX_GROUP_STARS = 2_000_000
 STARS_AT_ONCE, _GROUPS_AT_ONCE = 100_000, 2000
@@ -102,7 +103,7 @@ class Members:
     def _select(self, batch: pa.Table) -> pa.Table:
         group = self.census.count(batch)
         rows = np.flatnonzero((group >= self._share.start) & (group < self._share.stop))
-        rows = rows[_order(group[rows])]
+        rows = rows[stable_order(group[rows])]
         first_row, self._rows = self._rows, self._rows + len(batch)
         names = [name for name in self._columns if name in batch.column_names]
         columns = (is_ok(batch, n) if batch[n].type == LABEL else batch[n] for n in names)
@@ -126,7 +127,7 @@ class Members:
                     parts.append(batch[start:stop])
                     spans.append((self._starts[index] + int(start), int(stop - start)))
             table = pa.Table.from_batches(parts, reader.schema)
-            order = _order(group := table["__number"].to_numpy() - chunk.start)
+            order = stable_order(group := table["__number"].to_numpy() - chunk.start)
             stars = table.drop_columns(["__number", "__row"]).take(order)
             return Chunk(stars, group[order], order, spans)
 
@@ -155,12 +156,3 @@ class Members:
                 places[rows - rows.min()] = np.arange(len(rows))
                 order = places[places >= 0]
                 yield rows[order], values.take(order, axis=0).T
-
-
-def _order(numbers: np.ndarray) -> np.ndarray:
-    """A stable sort. NumPy's is a radix sort, ten times faster, if the numbers fit 16 bits."""
-    above = numbers - (numbers.min() if numbers.size else 0)
-    order = np.argsort(above.astype(np.uint16), kind="stable")
-    if above.max(initial=0) >> 16:
-        order = order[np.argsort((above >> 16).astype(np.uint16)[order], kind="stable")]
-    return order

@@ -117,7 +117,7 @@ def date(
     batches, origin = _read(stars, keys, first_row, matches, repeats)
     batches = with_p_coeval(batches, p_coeval, first_row) if p_coeval else batches
     clock = clock_of(keys, trained, prior)
-    dated = made_ahead(date_stars(made_ahead(batches), clock))
+    dated = made_ahead(date_stars(batches, clock))
     write_tallied(result, dated, provenance_of(clock) | origin, type(clock))
 
 
