@@ -99,6 +99,8 @@ def main() -> None:
                 f"largest job {usage.peak_mb:.0f} MB",
                 flush=True,
             )
+            if not rows == counted == stored:
+                sys.exit("the rows do not reconcile")
             if millions == 10 and not arguments.all:
                 compare(folder)
 

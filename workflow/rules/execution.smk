@@ -32,7 +32,12 @@ def needs(mem_mb=1000, minutes=10, gpu=False):
 
 
 def shard_threads(wildcards):
-    """Where there are cores to spare, a second one reads and writes for each shard."""
+    """Where there are cores to spare, a second one reads and writes for each shard.
+
+    Beside several clocks that is too little work to be worth its memory.
+    """
+    if len(CATALOGUES[wildcards.name].clocks[wildcards.product].kinds()) > 1:
+        return 1
     cores = 1 if workflow.non_local_exec or workflow.remote_exec else workflow.resource_settings.cores or 1
     return 2 if cores >= 2 * SHARDS else 1
 

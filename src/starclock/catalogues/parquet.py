@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -14,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import yaml
 
-from starclock.catalogues.schema import FORMAT_VERSION, LABEL
+from starclock.catalogues.schema import FORMAT_VERSION, LABEL, with_schema
 from starclock.catalogues.sources.base import BATCH_ROWS
 from starclock.errors import StarclockError
 from starclock.support.files import atomic
@@ -102,9 +101,7 @@ def write_parquet(
 
     `footer` gives more metadata, once the rows are written.
     """
-    stream = iter(tables)
-    first = next(stream)
-    schema, rows = first.schema, 0
+    (schema, stream), rows = with_schema(tables), 0
     labels = [field.name for field in schema if field.type == LABEL]
     widths = {field.name: 4 for field in schema if is_text(field)}
     encodings = {f.name: "PLAIN" for f in schema if f.type == pa.bool_()}  # quicker than runs
@@ -115,11 +112,12 @@ def write_parquet(
         "column_encoding": encodings,
     }
     with atomic(path) as partial, pq.ParquetWriter(partial, schema, **how) as writer:
-        for table in chain([first], stream):
+        for table in stream:
             writer.write_table(table)
             rows += len(table)
             for name in widths:
                 widths[name] = max(widths[name], _longest(table[name]))
+            del table  # or it would stay in memory while the next is made
         # Without these lengths, astropy's reader fails on text columns that have nulls.
         readers = {f"table::len::{name}": str(width) for name, width in widths.items()}
         readers |= {"table_meta_yaml": astropy_header(schema), **for_pandas(schema)}

@@ -1,10 +1,11 @@
 """Batches that several passes need, read and converted only for the first."""
 
 from collections.abc import Callable, Iterator
-from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
+
+from starclock.catalogues.schema import with_schema
 
 
 class Replay:
@@ -17,9 +18,9 @@ class Replay:
         return self._again() if self._is_whole else self._first()
 
     def _first(self) -> Iterator[pa.Table]:
-        first = next(tables := self._read())
-        with pa.OSFile(str(self._path), "w") as file, pa.ipc.new_stream(file, first.schema) as out:
-            for table in chain([first], tables):
+        schema, tables = with_schema(self._read())
+        with pa.OSFile(str(self._path), "w") as file, pa.ipc.new_stream(file, schema) as out:
+            for table in tables:
                 whole = (
                     c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns
                 )

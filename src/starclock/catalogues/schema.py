@@ -1,6 +1,7 @@
 """Declared columns in Arrow, and those that every table of stars has."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,12 @@ def assemble(schema: pa.Schema, columns: dict[str, Any]) -> pa.Table:
     fields = [field for field in schema if field.name in columns]
     fields += [pa.field(n, column.type) for n, column in columns.items() if n not in schema.names]
     return pa.table([columns[field.name] for field in fields], schema=pa.schema(fields))
+
+
+def with_schema(tables: Iterable[pa.Table]) -> tuple[pa.Schema, Iterator[pa.Table]]:
+    """That of the first of some tables, and all of them. None is held once it has been taken."""
+    first = next(rest := iter(tables))
+    return first.schema, chain(iter([first]), rest)
 
 
 def encode(codes: np.ndarray, words: Sequence[str], absent: np.ndarray | None = None) -> pa.Array:

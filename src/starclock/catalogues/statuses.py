@@ -78,6 +78,7 @@ def counting(tables: Iterable[pa.Table], counts: Counter[str]) -> Iterator[pa.Ta
         codes, words = decode(table["status"])
         counts += Counter(dict(zip(words, np.bincount(codes).tolist(), strict=False)))
         yield table
+        del table  # or it would stay in memory while the next is made
 
 
 def describe_counts(counts: Counter[str]) -> str:

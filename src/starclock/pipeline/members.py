@@ -6,14 +6,14 @@ DuckDB sorts them more slowly: see benchmarks/plumbing.py.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain, count, pairwise
+from itertools import count, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from starclock.catalogues.schema import LABEL
+from starclock.catalogues.schema import LABEL, with_schema
 from starclock.catalogues.statuses import is_ok
 from starclock.errors import StarclockError
 from starclock.support.ordering import stable_order
@@ -91,10 +91,9 @@ class Members:
         """The lowest and highest group number in each batch of the file."""
         self._starts = [0]
         """The stars before each."""
-        selected = map(self._select, batches)
-        first = next(selected)
-        with pa.ipc.new_file(str(path), first.schema) as writer:
-            for members in chain([first], selected):
+        schema, selected = with_schema(map(self._select, batches))
+        with pa.ipc.new_file(str(path), schema) as writer:
+            for members in selected:
                 for part in filter(len, members.to_batches()):
                     writer.write_batch(part)
                     self._ranges.append((part["__number"][0].as_py(), part["__number"][-1].as_py()))

@@ -60,16 +60,19 @@ def date_stars(batches: Iterable[pa.Table], clock: Clock) -> Iterator[pa.Table]:
     intake = clock.taken
     schema = star_schema(intake, clock.results)
     dropped = {field.name for field in intake.fields if field.kept == "until_dated"}
+
+    def date(table: pa.Table) -> pa.Table:
+        usable = is_ok(table)
+        results, faults = clock.date(values_of(table, intake.names), usable)
+        columns = {name: table[name] for name in table.column_names if name not in dropped}
+        columns["status"] = with_faults(table, faults)
+        named = {"clocks_used": Labels(np.zeros(len(table), int), [clock.name])}
+        found = (named if clock.names_itself else {}) | results
+        return assemble(schema, columns | result_columns(found, without(usable, faults), table))
+
     for batch in made_ahead(batches):
         step = _ROWS_WITH_POSTERIORS if clock.ages.store_posteriors else len(batch) + 1
-        for table in (batch.slice(start, step) for start in range(0, max(len(batch), 1), step)):
-            usable = is_ok(table)
-            results, faults = clock.date(values_of(table, intake.names), usable)
-            columns = {name: table[name] for name in table.column_names if name not in dropped}
-            columns["status"] = with_faults(table, faults)
-            named = {"clocks_used": Labels(np.zeros(len(table), int), [clock.name])}
-            found = (named if clock.names_itself else {}) | results
-            yield assemble(schema, columns | result_columns(found, without(usable, faults), table))
+        yield from (date(batch.slice(start, step)) for start in range(0, max(len(batch), 1), step))
 
 
 def with_p_coeval(stars: Iterable, paths: list[Path], first_row: int) -> Iterator[pa.Table]:
