@@ -11,7 +11,7 @@ from starclock.errors import StarclockError
 from starclock.support.files import atomic
 
 BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#666666"
-TEFF_LABEL = r"$T_{\rm eff}$ (K)"
+TEFF_LABEL = "Teff (K)"
 SUFFIXES = (".png", ".pdf", ".svg")
 
 _STYLE: Any = {"xtick.direction": "in", "ytick.direction": "in", "xtick.top": 1, "ytick.right": 1}

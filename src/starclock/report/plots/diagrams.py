@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import FuncFormatter, NullLocator
 lazy import pandas as pd
 
 from starclock.clocks.base import Diagram
@@ -23,12 +23,16 @@ ISOCHRONES_MYR = (2, 10, 15, 20, 30, 50, 100, 200, 500, 1000, 5000)
 _CLOCK_STYLES = ((ORANGE, "--"), ("#009E73", "-."), ("#CC79A7", ":"))
 
 
+def plain_ticks(axis: Any) -> None:
+    """On a logarithmic axis. Minor ticks and typeset powers would double the time to draw."""
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_minor_locator(NullLocator())
+
+
 def age_axis(axes: Axes, which: str = "x") -> None:
     """Make an axis logarithmic in Myr, with plain numbers."""
     axes.set(**{f"{which}scale": "log"})
-    axis = getattr(axes, f"{which}axis")
-    axis.set_major_formatter(FuncFormatter(lambda age, _: f"{age:g}"))
-    axis.set_minor_formatter(NullFormatter())
+    plain_ticks(getattr(axes, f"{which}axis"))
 
 
 def teff_axis(axes: Axes, diagram: Diagram) -> None:

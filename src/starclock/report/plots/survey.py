@@ -13,6 +13,7 @@ from starclock.report.plots.diagrams import (
     draw_isochrones,
     draw_limit,
     fullest,
+    plain_ticks,
     teff_axis,
 )
 from starclock.report.tally import StarTally, edges_of
@@ -29,7 +30,9 @@ def plane_figure(stars: StarTally, model: Any, diagram: Diagram) -> Figure:
     edges = edges_of(diagram)
     shades: Any = {"cmap": "Blues", "norm": LogNorm(0.3, max(plane.max(), 10))}
     mesh = axes.pcolormesh(*edges, np.ma.masked_equal(detections.T, 0), **shades)
-    figure.colorbar(mesh, label="Dated stars").ax.set_ylim(bottom=1)
+    bar = figure.colorbar(mesh, label="Dated stars").ax
+    bar.set_ylim(bottom=1)
+    plain_ticks(bar.yaxis)
     if limits.any():
         x, y = ((e[i] + e[i + 1]) / 2 for e, i in zip(edges, limits.nonzero(), strict=True))
         marks = {"marker": "v", "ec": GREY, "lw": 0.3, "label": "upper limits", **shades}
@@ -52,6 +55,7 @@ def ages_figure(stars: StarTally) -> Figure:
     age_axis(axes)
     highest = stars.ages.max() ** 1.3 * 3
     axes.set(xlabel="Age, or limit on it (Myr)", ylabel="Stars", yscale="log", ylim=(0.7, highest))
+    plain_ticks(axes.yaxis)
     axes.legend(frameon=False, loc="upper left", fontsize=9, ncols=2)
     return figure
 
