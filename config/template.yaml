@@ -1,5 +1,5 @@
 # Run with `starclock run --cores 4` in this folder. Paths are relative to it.
-# Columns called teff, liew, prot, feh, logg, kmag, parallax and so on need no mapping.
+# Columns called teff, liew, a_li, prot, feh, logg, kmag, parallax and so on need no mapping.
 
 catalogues:
   my_survey: # ages go to results/my_survey/ages/

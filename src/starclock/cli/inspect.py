@@ -85,7 +85,10 @@ def _guess(request: Request, units: dict[str, str]) -> dict[str, str]:
     """The likely column of each field that has none."""
     wanted = [(field, request.candidates(name)) for name, field in request.fields.items()]
     if measurement := request.intake.measurement:
-        names = [*(each.value for each in request.column_sets()), measurement.field.name]
+        names = [
+            *(each.value for each in request.column_sets() if not each.stands_in),
+            measurement.field.name,
+        ]
         wanted.append((measurement.field, names))
     return {
         field.name: column

@@ -1,6 +1,6 @@
 """Which stars lithium can date, and how their equivalent widths come onto its scale."""
 
-__lazy_modules__ = ["numpy", "starclock.clocks.lithium.growth"]
+__lazy_modules__ = ["numpy"]
 
 import logging
 from dataclasses import astuple
@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from starclock.clocks.lithium import abundances
 from starclock.clocks.lithium import settings as lithium
-from starclock.clocks.lithium.growth import width_of
-from starclock.clocks.lithium.settings import LIEW_RANGE, WidthQuirks, WidthSettings
+from starclock.clocks.lithium.settings import LIEW_RANGE, MAX_LIEW_ERR, WidthQuirks, WidthSettings
 from starclock.clocks.tabulated.intake import DwarfIntake, outside
 from starclock.errors import StarclockError
 from starclock.support.declarations import Column, Field, Status, flag
@@ -18,14 +18,9 @@ from starclock.support.intake import Arrays, ColumnSet, Inputs, Measurement, Sam
 
 log = logging.getLogger("starclock")
 
-MAX_LIEW_ERR = 300.0
 _LIKELY = r"^(ewc?_?\(?li|li_?ew|w_?670[78]|eqw_?li)"
 _UNIT, _UCD = "1e-13m", "spect.line.eqWidth"
 LIEW = Field("liew", "Equivalent width of Li 6708 used.", _UNIT, _UCD, likely=_LIKELY)
-A_LI = Field("a_li", "Abundance log10(Li/H) + 12, in 1D LTE, as given.", ucd="phys.abund")
-_A_LI_COLUMNS = ("a_li", "ALi", "A(Li)")
-_A_LI_RANGE, _MAX_A_LI_ERR, _ASSUMED_A_LI_ERR = (-3.0, 6.0), 2.0, 0.1
-"""Dex. An abundance outside that range can only be a null marker."""
 _SPELLINGS = {
     1.0: (
         "ma",
@@ -80,30 +75,18 @@ class LithiumIntake(DwarfIntake):
         super().__init__(inputs, settings, preset)
         sets = tuple(ColumnSet(*astuple(columns)) for columns in self.preset.measurements)
         units = self.preset.liew_unit or "mA", self.settings.liew_unit
-        known = [
-            (each.a_li, each.a_li_err, None, each.a_li_is_limit) for each in self.preset.abundances
-        ]
-        known += [(name, None, None, None) for name in _A_LI_COLUMNS]
-        abundance = Measurement(
-            A_LI, {}, "", sets=tuple(ColumnSet(*c, stands_in=True) for c in known)
-        )
+        abundance = abundances.measurement(self.preset.abundances)
         self.measurement = Measurement(LIEW, _MILLIANGSTROMS, *units, sets, stand_in=abundance)
 
     @property
     def columns(self) -> tuple[Column, ...]:
-        return (
-            *super().columns,
-            flag("liew_blended", "It may still include the Fe I 6707.4 blend."),
-            A_LI.column,
-            Column("a_li_err", "double", "Its error, as given.", ucd="stat.error;phys.abund"),
-            flag("a_li_is_limit", "It is an upper limit."),
-            flag("liew_from_abundance", "The star has no width, so `liew` comes from `a_li`."),
-        )
+        blended = flag("liew_blended", "It may still include the Fe I 6707.4 blend.")
+        return *super().columns, blended, *abundances.COLUMNS
 
     def adjust(self, stars: Values) -> Arrays:
         teff = stars["teff"]
         liew, error, limit_flag = (stars[name] for name in self.measurement.names)
-        was_assumed = _fill_in_widths(stars) if "a_li" in stars else False
+        was_assumed = abundances.fill_in_widths(stars) if "a_li" in stars else False
         measured = ~np.isnan(liew)
         is_limit = stars["liew_is_limit"] = measured & (limit_flag == 1)
         blended = measured & ~stars["liew_corrected"]
@@ -141,7 +124,7 @@ class LithiumIntake(DwarfIntake):
         for columns, unit, value, error in samples:
             name = columns.value
             if columns.stands_in:
-                _check_abundances(name, value)
+                abundances.check_abundances(name, value)
                 continue
             # Distinct values, so that an undeclared null marker counts once.
             distinct, errors = np.unique(value[np.abs(value) > 0]), error[error > 0]
@@ -160,29 +143,3 @@ class LithiumIntake(DwarfIntake):
                 raise StarclockError(f"is column {name} in Å? In {unit}, {typical}; {advice}")
             if np.sum(distinct < -100) > max(9, 5 * np.sum(distinct > 50)):
                 raise StarclockError(f"column {name} is mostly negative; absorption is positive")
-
-
-def _fill_in_widths(stars: Values) -> "np.ndarray":
-    """Give a width to each star that has only an abundance. Returns whose error was assumed."""
-    a_li, a_li_err, limit_flag = (stars[f"a_li{part}"] for part in ("", "_err", "_is_limit"))
-    a_li[outside(a_li, *_A_LI_RANGE)] = np.nan
-    used = stars["liew_from_abundance"] = np.isnan(stars["liew"]) & ~np.isnan(a_li + stars["teff"])
-    assumed = used & np.isnan(a_li_err)
-    given = np.where(assumed, _ASSUMED_A_LI_ERR, a_li_err)[used]
-    width, error, is_limit = width_of(stars["teff"][used], a_li[used], given)
-    stars["liew"][used] = width
-    is_invalid = outside(given, 0, _MAX_A_LI_ERR)
-    stars["liew_err"][used] = np.where(is_invalid, np.inf, np.minimum(error, MAX_LIEW_ERR))
-    stars["liew_is_limit"][used] = np.where(limit_flag[used] == 0, is_limit, limit_flag[used])
-    stars["liew_corrected"] = stars["liew_corrected"] | used
-    stars["a_li_is_limit"] = (limit_flag == 1) & ~np.isnan(a_li)
-    return np.asarray(assumed)
-
-
-def _check_abundances(name: str, values: "np.ndarray") -> None:
-    distinct = np.unique(values[~np.isnan(values)])
-    if distinct.size > 2 and outside(distinct, *_A_LI_RANGE).mean() > 0.5 + 1 / distinct.size:
-        raise StarclockError(
-            f"column {name} is typically {np.median(distinct):.3g}, so it is no A(Li), which is "
-            "about 3.3 at birth; if it holds equivalent widths, name it as liew"
-        )

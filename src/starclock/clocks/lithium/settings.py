@@ -10,6 +10,7 @@ LiewUnit = Literal["mA", "A", "pm"]
 
 TEFF_RANGE, LIEW_RANGE = (3000.0, 6500.0), (-300.0, 800.0)
 """K and mÅ of the stars that are dated."""
+MAX_LIEW_ERR = 300.0
 GRID_TEFF_RANGE = (2900.0, 6600.0)
 """Temperatures (K) that training and the grid span."""
 
