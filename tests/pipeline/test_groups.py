@@ -7,8 +7,10 @@ from mocks import simulated
 
 from starclock import estimate_ages, estimate_group_ages
 from starclock.catalogues.identifiers import first_listings
+from starclock.catalogues.reader import Reader
 from starclock.catalogues.sources import base
 from starclock.catalogues.sources.memory import MemorySource
+from starclock.cli import main
 from starclock.clocks.lithium.clock import LithiumClock
 from starclock.clocks.lithium.model import analytic_model
 from starclock.inference import mixture
@@ -52,6 +54,21 @@ def test_each_of_very_many_shuffled_groups_gets_its_stars_and_their_notes(tmp_pa
         kept.note(chunk, np.column_stack([rows, -rows]))
     rows, notes = (np.concatenate(each, -1) for each in zip(*kept.noted(2), strict=True))
     assert (np.array([rows, notes[0], -notes[1]]) == np.arange(len(names))).all()
+
+
+def test_the_command_reads_once_for_all_its_passes_and_gives_pythons_results(monkeypatch, tmp_path):
+    table = simulated("analytic", 30, 7.8, 3, groups=4).assign(id=lambda t: t.index % 100)
+    table.to_parquet(source := tmp_path / "in.parquet")
+    expected = estimate_ages(table, group_by="group", repeats="mean").loc[:, "group":]
+    passes, read = [], Reader.batches
+    monkeypatch.setattr(Reader, "batches", lambda *a, **k: passes.append(1) or read(*a, **k))
+    monkeypatch.setattr(base, "BATCH_ROWS", 47)
+    options = ["--group-by=group", "--repeats=mean", f"--output={tmp_path / 'out.parquet'}"]
+    assert main(["ages", str(source), *options]) == 0
+    found = pd.read_parquet(tmp_path / "out.parquet").loc[:, "group":]
+    pd.testing.assert_frame_equal(found, expected, check_exact=True)
+    assert len(passes) == 1
+    assert len(list(tmp_path.iterdir())) == 2
 
 
 def test_results_do_not_depend_on_batches(monkeypatch):

@@ -109,16 +109,15 @@ class Estimator(ExitStack):
         return match_joins(self._reader, self._folder) if self._reader.joins else []
 
     def _batches(self, *, again: bool = False) -> Iterable[pa.Table]:
-        """Canonical stars. If they will be needed `again`, the table is read only this once."""
+        """Canonical stars. If needed `again`, they are kept in any `scratch` and not read twice."""
         has_repeats = self.options.repeats != "keep"
-        if (again or has_repeats) and not self._kept:
+        if (again or has_repeats) and self._scratch and not self._kept:
             self._kept = Replay(self._read, self._folder / "stars")
-        stars = self._kept or self._read()
-        if has_repeats:
-            if not (path := self._folder / "repeats").exists():
-                write_repeats(stars, self.options.repeats, self.clock.taken, path)
-            stars = without_repeats(stars, path, 0)
-        return stars
+        if not has_repeats:
+            return self._kept or self._read()
+        if not (path := self._folder / "repeats").exists():
+            write_repeats(self._kept or self._read(), self.options.repeats, self.clock.taken, path)
+        return without_repeats(self._kept or self._read(), path, 0)
 
     def _read(self) -> Iterator[pa.Table]:
         return self._reader.batches(matches=self._matches)
