@@ -36,7 +36,7 @@ class Tiles(NamedTuple):
 
     def add(self, total: np.ndarray, by_tile: Array) -> None:
         """Add values of shape (tiles, ...) to their groups' rows of `total`."""
-        flat = np.asarray(by_tile).reshape(len(self.group), -1)
+        flat = np.asarray(by_tile).reshape(len(self.group), -1)[: self.sums.shape[1]]
         first, last = self.groups[[0, -1]]
         rows = slice(first, last + 1) if last - first < len(self.groups) else self.groups
         total[rows] += (self.sums @ flat).reshape(-1, *total.shape[1:])
@@ -52,7 +52,8 @@ def tile(rows: np.ndarray, group: np.ndarray, size: int) -> Iterator[Tiles]:
     tiles[-1] += missing
     of_tile = np.repeat(np.arange(len(counts), dtype=np.intp), tiles)
     for stars, groups in zip(star.reshape(-1, size, TILE), of_tile.reshape(-1, size), strict=True):
-        yield Tiles(stars, groups, *group_sums(groups))
+        # Empty tiles are left out of the sums, since our logarithm of 1 is not quite 0.
+        yield Tiles(stars, groups, *group_sums(groups[stars[:, 0] >= 0]))
 
 
 def log_product(factor: Callable[[int], Array]) -> Array:
