@@ -83,7 +83,7 @@ def main() -> None:
     known = (everything := read_training_set(model)).known
     fold = assign_folds(known.group, known.log_age, known.weight, FOLDS)
     table = everything.frame.assign(fold=fold).query("3000 <= teff <= 6500")
-    table = table[table.file == table.file[0]]
+    table = table[table.file == table.file.iloc[0]]
     with TemporaryDirectory() as folder:
         models = [Path(folder, f"{number}.npz") for number in range(FOLDS)]
         for number, file in enumerate(models):

@@ -1,16 +1,16 @@
-"""Fit the curve of growth in resources/growth.yaml: python scripts/fit_growth.py DATA/lithium
+"""Fit the curve of growth in resources/growth.json: python scripts/fit_growth.py DATA/lithium
 
 Gaia-ESO's abundances are paired with three kinds of width, each kind with the same total weight:
 those measured for the same stars; unsaturated ones from the curves of Soderblom et al. (1993); and,
 for cool stars too young to have lost any lithium, the median of such stars at that temperature.
 """
 
+import json
 import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import yaml
 from scipy.optimize import least_squares
 
 from starclock.clocks.lithium.growth import COOLEST, Curve
@@ -56,14 +56,14 @@ def fit(kinds: list[pd.DataFrame]) -> Curve:
 
 
 def main() -> None:
-    note = (
-        "# The curve of growth of Li 6708; see src/starclock/clocks/lithium/growth.py. Fitted by\n"
-        "# scripts/fit_growth.py to abundances of Gaia-ESO DR5, widths of Randich et al. (2018),\n"
-        "# Bouvier et al. (2016) and Sacco et al. (2017), and curves of Soderblom+1993.\n"
+    credit = (
+        "Fitted by scripts/fit_growth.py to abundances of Gaia-ESO DR5, widths of Randich+2018, "
+        "Bouvier+2016 and Sacco+2017, and the curves of Soderblom+1993."
     )
-    curve = fit(pairs(Path(sys.argv[1])))
-    text = yaml.safe_dump(curve._asdict(), default_flow_style=None, sort_keys=False)
-    (Path(__file__).parents[1] / "resources" / "growth.yaml").write_text(note + text)
+    text = json.dumps(
+        {"credit": credit, "curve": fit(pairs(Path(sys.argv[1])))._asdict()}, indent=2
+    )
+    (Path(__file__).parents[1] / "resources" / "growth.json").write_text(text + "\n")
 
 
 if __name__ == "__main__":

@@ -83,8 +83,8 @@ def test_gaia_eso_sample(data):
     ages = estimate_ages(table, preset="ges", prior="log-age")
     dated = ages.status == "ok"
     assert list(ages.id) == list(table.CNAME)
-    refused = ages.status.value_counts()[["subgiant", "feh_out_of_range"]]
-    assert (dated.sum(), *refused) == (66, 8, 2)
+    assert (dated.sum(), (ages.status == "subgiant").sum()) == (219, 8)
+    assert (dated & ages.liew_from_abundance).sum() == 151
     giant = table.eval(
         "(TEFF > 4000 and LOGG < 3.4) or LOGG < 2.5"
         " or (LOGG != LOGG and GAMMA > 1.01 and TEFF < 5400)"

@@ -29,7 +29,7 @@ def test_cuts_apply_only_where_the_value_is_present(survey, tmp_path):
     survey.loc[1:2, "p_member"] = [0.5, 0.95]
     survey.loc[3:4, "logg"] = [3.0, 4.4]
     survey.loc[5:6, "teff"] = [2800, 2950]
-    survey.loc[7, "age_myr"] = np.nan
+    survey.loc[7, "age_myr"] = -1
     survey.loc[8, ["p_member", "age_myr"]] = [0.001, 5000]
     survey.to_csv(tmp_path / "stars.csv", index=False)
     stars = training_set(tmp_path / "stars.csv")

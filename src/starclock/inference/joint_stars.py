@@ -49,17 +49,30 @@ class _JointGrid(Grid):
         tables, prior, plain = self._tables, self._prior, self.axis._replace(systematic=None)
         found = self._likelihood.readings(tables, stars, case)
         blurred = self._likelihood.blurred(tables, found, case)
+        tension = _tension(blurred)
         summary, rough = summarise(product(found, tables.widths, prior), plain)
         if self.axis.systematic is not None:
             has_branches = any(self._likelihood.parts[n].has_branches for n, _ in case.cases)
             bounded, _ = summarise(product(blurred, tables.widths, prior), self.axis, has_branches)
-            summary = summary._replace(ages_myr=bounded.ages_myr, kind=bounded.kind)
+            ages = _settled(bounded.ages_myr, summary.ages_myr, tension)
+            summary = summary._replace(ages_myr=ages, kind=bounded.kind)
         own = {
             number: summarise(_alone(each.like, prior), plain)[0].quantiles
             for (number, _), each in zip(case.cases, found, strict=True)
             if number in alone
         }
-        return JointAges(summary, own, _tension(blurred)), rough
+        return JointAges(summary, own, tension), rough
+
+
+@compiled
+def _settled(bounded: Array, plain: Array, tension: Array) -> Array:
+    """Where the clocks disagree, the peak is the posterior's own, if that is within the bounds.
+
+    Blurred, they may meet at an age that none of them gives.
+    """
+    (peak, low, high), mode = bounded, plain[0]
+    is_moved = (tension > MAX_TENSION) & (low <= mode) & (mode <= high)
+    return bounded.at[0].set(jnp.where(is_moved, mode, peak))
 
 
 @compiled

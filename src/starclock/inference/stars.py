@@ -28,7 +28,7 @@ from starclock.inference.settings import StarSettings
 from starclock.inference.summary import Summary, summarise
 
 _CHUNK = 256_000
-_COARSE_CELLS, _COARSE_BATCH = 76, 8000
+_COARSE_CELLS, _COARSE_BATCH = 76, 4000
 _FINE_CELLS, _FINE_BATCH = 312, 240
 _MAX_ROUGHNESS = 0.5
 """Up to this, the coarse grid's quantiles are within 0.003 dex of the exact ones."""

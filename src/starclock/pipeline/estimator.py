@@ -81,7 +81,8 @@ class Estimator(ExitStack):
     @cached_property
     def distribution(self) -> tuple[pa.Table, dict[str, Any]]:
         """That of the stars' ages, and what it records."""
-        table, stars = distribution_of(take_census(self._batches(), self.clock), self.options.stars)
+        census = take_census(self._batches(), self.clock, self._reader.count())
+        table, stars = distribution_of(census, self.options.stars)
         return table, self.provenance() | {"stars": stars}
 
     @cached_property

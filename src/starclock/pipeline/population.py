@@ -25,6 +25,10 @@ lazy from starclock.inference.population import infer
 
 _NEEDED = ("log_age_lo", "log_age_hi", "fraction")
 _MAX_BINS = 10_000
+MOST_COUNTED = 4_000_000
+"""Rows. The fit could not use more, so a longer catalogue is sampled."""
+_GOLDEN = (5**0.5 - 1) / 2
+"""Its multiples spread evenly, and follow no period that a table's rows may have."""
 
 
 def _with_range(name: str, about: str) -> list[Column]:
@@ -42,11 +46,13 @@ DISTRIBUTION = schema_of(
 )
 
 
-def take_census(batches: Iterable[pa.Table], clock: LikelihoodClock) -> Census:
-    """Of the canonical stars that get a likelihood."""
+def take_census(batches: Iterable[pa.Table], clock: LikelihoodClock, rows: int) -> Census:
+    """Of the canonical stars that get a likelihood, in a catalogue of so many `rows`."""
     taker = CensusTaker(clock.posteriors.likelihood, clock.ages)
 
     def count(table: pa.Table) -> Census:
+        if rows > MOST_COUNTED:
+            table = table.filter(table["source_row"].to_numpy() * _GOLDEN % 1 < MOST_COUNTED / rows)
         found = clock.refusals(values_of(table, clock.taken.names), is_ok(table))
         return taker.count(found.measured, found.dated)
 

@@ -133,6 +133,7 @@ class CataloguePlan:
         is_placed = self.joins or self.options.is_grouped or self.options.repeats != "keep"
         own: dict[str, Any] = {"first_row": self._first_rows[shard] if is_placed else 0}
         own |= {"stars": self._rows_of(product, shard)} if self.is_direct else {}
+        own |= {"rows": sum(self._rows)} if step == "count" else {}
         return self._clock_job(f"shards.{step}", product, self.options.stars, self._prior, **own)
 
     def distribution_job(self) -> str:

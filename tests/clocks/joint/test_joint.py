@@ -177,6 +177,16 @@ def test_isochrones_recover_the_young_share(stars):
     assert found.fraction_younger[22] == pytest.approx((stars.log_age < 8.3).mean(), abs=0.03)
 
 
+def test_a_long_catalogue_is_sampled_evenly(stars, monkeypatch):
+    lithium = stars.sort_values("log_age").filter(regex="^teff|liew")
+    whole = estimate_age_distribution(lithium)
+    monkeypatch.setattr("starclock.pipeline.population.MOST_COUNTED", len(stars) // 2)
+    half = estimate_age_distribution(lithium)
+    counted = [int(each.attrs["starclock.stars"]) for each in (half, whole)]
+    assert counted[0] == pytest.approx(counted[1] / 2, rel=0.05)
+    assert half.fraction_younger[22] == pytest.approx(whole.fraction_younger[22], abs=0.03)
+
+
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [("8,9,-1", "0 or more"), ("8,9,1\n8.5,9.5,1", "overlap"), ("100,200,1", "no probability")],

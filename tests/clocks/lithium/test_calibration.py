@@ -17,10 +17,10 @@ from starclock.stellar_models.mist import EEPS, TURN_OFF, load_isochrones
         ({"teff": 5400, "liew": 70, "logg": 3.8}, "subgiant"),
         ({"teff": 6200, "liew": 110, "logg": 3.7}, "subgiant"),
         ({"teff": 5500, "liew": 60, "feh": -1.7}, "feh_out_of_range"),
-        ({"teff": 5500, "liew": 300, "feh": 0.6}, "feh_out_of_range"),
+        ({"teff": 5500, "liew": 300, "feh": 0.8}, "feh_out_of_range"),
         ({"teff": 5900, "liew": 60, "logg": 4.0}, "ok"),
-        ({"teff": 5900, "liew": 60, "feh": -0.46}, "ok"),
-        ({"teff": 5900, "liew": 60, "logg": 4.0, "feh": -0.46}, "feh_out_of_range"),
+        ({"teff": 5900, "liew": 60, "feh": -0.66}, "ok"),
+        ({"teff": 5900, "liew": 60, "logg": 4.0, "feh": -0.66}, "feh_out_of_range"),
         ({"teff": 5400, "liew": 270, "logg": 3.8}, "ok"),
         ({"teff": 4300, "liew": 520, "logg": 3.2}, "ok"),
         ({"teff": 4300, "liew": "<520", "logg": 3.2}, "giant"),
@@ -60,7 +60,7 @@ def test_a_group_is_judged_by_its_mean_member():
     noise = rng.normal(size=100)
     cases = {
         "ok": {"feh": -0.2 + 0.15 * noise, "logg": dwarf + 0.25 * noise[::-1]},
-        "feh_out_of_range": {"feh": -0.4 + 0.05 * noise},
+        "feh_out_of_range": {"feh": -0.6 + 0.05 * noise},
         "subgiant": {"logg": dwarf - 0.45 + 0.05 * noise},
     }
     groups = pd.concat(table.assign(group=status, **columns) for status, columns in cases.items())

@@ -54,7 +54,7 @@ def test_prior_dominated_marks_stars_that_say_little():
 
 
 def test_metallicity_outside_the_calibration_is_flagged_but_dated():
-    rows = [(5000, 200, feh) for feh in (-0.5, -0.3, 0.2, 0.3, None, -999)]
+    rows = [(5000, 200, feh) for feh in (-0.7, -0.5, 0.4, 0.5, None, -999)]
     ages = dated(rows, ("teff", "liew", "[Fe/H]"))
     assert list(ages.outside_calibration) == [True, False, False, True, False, False]
     assert (ages.status == "ok").all()

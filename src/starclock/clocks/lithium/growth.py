@@ -3,13 +3,13 @@
 A weak line is proportional to the abundance, and a saturated one grows as a small power of it.
 """
 
+import json
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from starclock.support import installation
-from starclock.support.parsing import read_yaml
 
 COOLEST = 4000.0
 """K. The curve is fitted down to here, and cooler stars take this temperature's."""
@@ -44,7 +44,7 @@ class Curve(NamedTuple):
 @cache
 def fitted_curve() -> Curve:
     """That of `scripts/fit_growth.py`."""
-    return Curve(**read_yaml(installation.RESOURCES / "growth.yaml"))
+    return Curve(**json.loads((installation.RESOURCES / "growth.json").read_bytes())["curve"])
 
 
 def width_of(teff: np.ndarray, a_li: np.ndarray, a_li_err: np.ndarray) -> tuple[np.ndarray, ...]:

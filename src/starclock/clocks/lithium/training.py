@@ -35,7 +35,7 @@ def build_model(ensemble: Ensemble, draws: int, seed: int, progress: bool = Fals
     axes = GRID_TEFF, GRID_LOG_AGE
     (mean, scatter, *spreads), extras = build_grid(ensemble, axes, draws, seed, progress)
     mean = np.maximum(mean, 0) if ensemble.network.is_positive else mean  # a spline overshoots
-    return LithiumModel(*axes, mean, scatter, spreads[0], spreads[1], extras)
+    return LithiumModel(*axes, mean, scatter, spreads[0], spreads[1], extras, is_smooth=True)
 
 
 def _background(stars: Stars) -> np.ndarray:

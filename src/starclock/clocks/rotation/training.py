@@ -74,4 +74,5 @@ def build_model(ensemble: Ensemble, draws: int, seed: int, progress: bool = Fals
     tail[0] -= beyond * np.maximum(tail[0] - 0.5, 0)
     extras = tuple(e._replace(shifts=held(e.shifts), log_factor=held(e.log_factor)) for e in extras)
     spreads = mean_spread, scatter_spread
-    return RotationModel(GRID_TEFF, GRID_LOG_AGE, mean, scatter, *spreads, extras, tuple(tail))
+    axes = GRID_TEFF, GRID_LOG_AGE
+    return RotationModel(*axes, mean, scatter, *spreads, extras, tuple(tail), is_smooth=True)

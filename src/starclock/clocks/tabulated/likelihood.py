@@ -195,6 +195,8 @@ class GridLikelihood[M: GridModel](Likelihood):
     @cached_property
     def _small_error(self) -> np.ndarray:
         """By kelvin, the largest Teff error that `_FEW` temperatures resolve."""
+        if not self.model.is_smooth:
+            return np.zeros(1)
         teff, (mean, variance) = self.model.teff, self.model.at_ages(self.model.log_age[::10])
         sigma = np.sqrt(variance + self.typical_error**2)
         change = np.hypot(np.diff(mean, axis=0), np.diff(sigma, axis=0)) / sigma[1:]

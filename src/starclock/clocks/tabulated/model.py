@@ -45,6 +45,8 @@ class GridModel:
     """The likelihood is constant below this age."""
     systematic: Systematic = ()
     feh_range: tuple[float, float] = FEH_RANGE
+    is_smooth: bool = False
+    """Whether a small Teff error may be sampled at fewer temperatures. A file says so if it is."""
     provenance: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -110,8 +112,9 @@ class GridModel:
 
     def _settings(self) -> dict[str, Any]:
         shape = "mixture" if self.tail else "gaussian"
-        kind = {"likelihood": shape, "inputs": ["teff", "log_age", *self.inputs]}
-        return kind | {name: getattr(self, name) for name in self.stored}
+        kind: dict[str, Any] = {"likelihood": shape, "inputs": ["teff", "log_age", *self.inputs]}
+        kind |= {name: getattr(self, name) for name in self.stored}
+        return kind | ({"is_smooth": True} if self.is_smooth else {})
 
     def _arrays(self) -> dict[str, np.ndarray]:
         arrays = {name: getattr(self, name) for name in _ARRAYS}
@@ -132,6 +135,7 @@ def _read(kind: type[GridModel], path: Path, _stamp: str) -> GridModel:
     )
     tail = tuple(array for name, array in arrays.items() if name.startswith("tail_"))
     stored = {name: as_tuples(header[name]) for name in kind.stored}
+    stored["is_smooth"] = header.get("is_smooth", False)
     stored |= {name: arrays[name] for name in _ARRAYS}
     model = kind(**stored, extras=extras, tail=tail, provenance=header["provenance"])
     if model.digest != header["digest"]:

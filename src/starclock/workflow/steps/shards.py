@@ -67,15 +67,16 @@ def count(
     stars: Path | Rows,
     census: Path,
     keys: dict[str, Any],
+    rows: int,
     first_row: int,
     matches: list[Path],
     repeats: list[Path],
     trained: list[Path],
 ) -> None:
-    """Sum the likelihoods of one shard."""
+    """Sum the likelihoods of one shard of a catalogue of so many `rows`."""
     batches, origin = _read(stars, keys, first_row, matches, repeats)
     clock = clock_of(keys, trained)
-    save_census(census, take_census(batches, clock), provenance_of(clock) | origin)
+    save_census(census, take_census(batches, clock, rows), provenance_of(clock) | origin)
 
 
 def distribution(censuses: list[Path], table: Path, keys: dict[str, Any]) -> None:
