@@ -2,12 +2,13 @@
 
     python benchmarks/files.py [--baseline SCRIPT] [--only WORK ...] [--seed N]
 
-The yardstick is plain NumPy: `seconds_per_star` of SCRIPT, or else that of baseline.py, which is
-faster. It is timed between the runs, since a machine's speed drifts.
+The yardstick is plain NumPy: SCRIPT, which prints its µs a star, or else baseline.py, which is
+faster. It is timed beside each work, since a machine's speed drifts.
 """
 
 import argparse
-import runpy
+import subprocess
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -79,9 +80,9 @@ def measure(columns: dict, words: list[str], yardstick: Callable[[], float]) -> 
                 for size in ("few", "all")
             )
             Path(name, "all-out.parquet").unlink()
-            tries.append((start.cpu_seconds, *whole, yardstick()))
-    start_up, seconds, peak_mb, plain = np.min(tries, axis=0)
-    return [(seconds - start_up) / (count - FEW), plain, peak_mb]
+            tries.append((start.cpu_seconds, *whole))
+    start_up, seconds, peak_mb = np.min(tries, axis=0)
+    return [(seconds - start_up) / (count - FEW), yardstick(), peak_mb]
 
 
 def main() -> None:
@@ -96,8 +97,10 @@ def main() -> None:
     def own() -> float:
         return best_seconds(partial(plain.date, sample), 1) / 30_000
 
-    script = arguments.baseline
-    yardstick = runpy.run_path(str(script))["seconds_per_star"] if script else own
+    def given() -> float:
+        return float(subprocess.check_output([sys.executable, arguments.baseline]).split()[0]) / 1e6
+
+    yardstick = given if arguments.baseline else own
     print("| Work | Stars | µs a star | NumPy's | Times NumPy | MB |")
     for name in arguments.only:
         draw, count, words = WORK[name]

@@ -131,7 +131,7 @@ def test_gaia_eso_sample(run, data):
     path = str(data / "catalogues/ges_idr4_first_1000.csv")
     run({"catalogues": {"ges": {"path": path, "preset": "ges"}}})
     assert len(pd.read_parquet("results/ges/ages")) == 1000
-    assert "1,000 rows: 66 ok" in Path("results/logs/gather_shards/ges/ages.log").read_text()
+    assert "1,000 rows: 219 ok" in Path("results/logs/gather_shards/ges/ages.log").read_text()
 
 
 def test_groups_span_files_and_shards(run, survey):
@@ -183,5 +183,5 @@ def test_real_gaia_eso_fields_get_the_commands_ages(run, data):
     words = ["--preset=ges", "--column=liew=EWLi", "--group-by=Cluster"]
     assert main(["ages", str(path), "-o", "direct.parquet", *words]) == 0
     found = pd.read_parquet("results/ges/ages")
-    assert found.log_age_p50.count() == 2006
+    assert found.log_age_p50.count() == 2087
     pd.testing.assert_frame_equal(found, pd.read_parquet("direct.parquet"), check_exact=True)

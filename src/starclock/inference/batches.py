@@ -1,6 +1,5 @@
 """Running compiled code over any number of stars, in batches of one fixed size."""
 
-import copyreg
 from collections.abc import Callable
 from functools import partial, wraps
 from typing import Any, cast
@@ -20,15 +19,6 @@ _OPTIONS = {
 compiled = partial(Kept, compiler_options=_OPTIONS)
 exact = partial(jax.numpy.matmul, precision="highest")
 """GPUs multiply matrices with ten bits by default, too few for a log likelihood."""
-
-
-def _default_layout() -> Any:
-    return getattr(jax.typeof(np.float32(0)), "layout", None)
-
-
-# JAX tells this one by its identity. With a copy, no loop over a kept function's result compiles.
-if _default_layout() is not None:
-    copyreg.pickle(type(_default_layout()), lambda _: (_default_layout, ()))
 
 
 @compiled

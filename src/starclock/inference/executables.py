@@ -3,6 +3,7 @@
 JAX's own cache spares only the compiling, and is a setting of the whole process.
 """
 
+import copyreg
 import hashlib
 import inspect
 import os
@@ -15,14 +16,22 @@ from typing import Any
 from uuid import uuid4
 
 import jax
+import numpy as np
 from jax.experimental.serialize_executable import deserialize_and_load, serialize
 
-from starclock.support.files import atomic
 from starclock.support.installation import PACKAGE
-from starclock.support.startup import compiled_folder
+from starclock.support.startup import compiled_folder, kept
 
 _JAX_SETTINGS = ("jax_default_matmul_precision", "jax_numpy_dtype_promotion")
-_DIGEST_BYTES = 32
+
+
+def _default_layout() -> Any:
+    return getattr(jax.typeof(np.float32(0)), "layout", None)
+
+
+# JAX tells this one by its identity. With a copy, no loop over a kept function's result compiles.
+if _default_layout() is not None:
+    copyreg.pickle(type(_default_layout()), lambda _: (_default_layout, ()))
 
 
 class Kept:
@@ -62,24 +71,22 @@ class Kept:
 
     def _prepare(self, key: tuple, shapes: list) -> Any:
         """An executable; or None on an accelerator, for others' code, and with no cache."""
-        code = [self._function, *filter(callable, key[0])]
-        is_own = all(each.__module__.startswith("starclock.") for each in code)
+        functions = [self._function, *filter(callable, key[0])]
+        is_own = all(each.__module__.startswith("starclock.") for each in functions)
         if not (is_own and jax.default_backend() == "cpu" and (folder := _folder())):
             return None
         static = [_name_of(each) if callable(each) else each for each in key[0]]
         settings = [jax.config.values.get(name) for name in _JAX_SETTINGS]
         about = _name_of(self._function), static, key[1:], settings, os.environ.get("XLA_FLAGS")
         path = folder / hashlib.sha256(repr(about).encode()).hexdigest()[:32]
-        with suppress(OSError, ValueError, jax.errors.JaxRuntimeError):
-            return _read(path)
+        code, takes, gives = pickle.loads(kept(path, partial(self._compile, shapes)))
+        return deserialize_and_load(code, takes, gives, execution_devices=jax.local_devices()[:1])
+
+    def _compile(self, shapes: list) -> bytes:
         # What comes out of JAX's own cache loses its code if it is stored again. A new name misses.
         renamed: Any = wraps(self._function)(lambda *given: self._function(*given))
         renamed.__name__ = f"{self._function.__name__}_{uuid4().hex}"
-        made = self._jit(renamed).lower(*shapes).compile()
-        with suppress(OSError), atomic(path) as file:
-            data = pickle.dumps(serialize(made))
-            file.write_bytes(hashlib.sha256(data).digest() + data)
-        return made
+        return pickle.dumps(serialize(self._jit(renamed).lower(*shapes).compile()))
 
 
 def _shape(leaf: Any) -> jax.ShapeDtypeStruct:
@@ -89,14 +96,6 @@ def _shape(leaf: Any) -> jax.ShapeDtypeStruct:
 
 def _name_of(function: Any) -> tuple[str, str, int]:
     return function.__module__, function.__qualname__, function.__code__.co_firstlineno
-
-
-def _read(path: Path) -> Any:
-    stored = path.read_bytes()
-    if hashlib.sha256(data := stored[_DIGEST_BYTES:]).digest() != stored[:_DIGEST_BYTES]:
-        raise ValueError(f"{path} is damaged")
-    code, takes, gives = pickle.loads(data)
-    return deserialize_and_load(code, takes, gives, execution_devices=jax.local_devices()[:1])
 
 
 @cache

@@ -124,6 +124,10 @@ class GroupPosteriors:
         statistical = summary, two = self._summarise(posterior := fit.statistical * prior)
         if fit.like is not fit.statistical:
             summary, two = self._summarise(posterior := fit.like * prior)
+        if any(len(errors) > 2 for errors in self.likelihood.systematic):
+            # A lopsided error leaves the median in place, but drags the peak to its steep side.
+            (peak, low, high), own = summary.ages_myr, statistical[0].ages_myr[0]
+            np.copyto(peak, own, where=(low < own) & (own < high) & np.isnan(two.weights[0]))
         posterior = posterior[:, 1:-2]
         start, step = np.asarray(self._axis.start), np.asarray(self._axis.step)
         best = start + step * (posterior.argmax(1) + 0.5).astype(np.float32)

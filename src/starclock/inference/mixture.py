@@ -35,7 +35,7 @@ NODES = 64
 _POPULATIONS = len(lists.POPULATIONS)
 _UNMODELLED = 1e-6
 """Added to B, so that a star far from every isochrone is a non-member at any age."""
-_TILES_PER_BATCH = 250
+_TILES_PER_BATCH = 500
 _MAX_KEPT_STARS = 200_000
 """The likelihoods of more stars than this are computed again for each pass, to save memory."""
 

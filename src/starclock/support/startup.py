@@ -73,7 +73,7 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "starclock")
 
 
-def kept(name: str, make: Callable[[], bytes]) -> bytes:
+def kept(name: str | Path, make: Callable[[], bytes]) -> bytes:
     """What `make` gives, from the cache if it was made before. Its `name` must tell it apart."""
     path = cache_folder() / name
     with suppress(OSError):

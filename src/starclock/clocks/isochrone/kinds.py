@@ -42,7 +42,8 @@ class Kinds:
         with np.errstate(all="ignore"):
             is_giant = (rough_kmag(stars) < _GIANT_KMAG).astype(int)
         found = self._shares[shelf.astype(int), is_giant, _row(stars.teff)]
-        return np.asarray(found @ hats(LOG_AGES, log_age).T.astype("f4"))
+        # In single precision the product would round by a star's place in its batch.
+        return np.asarray(found @ hats(LOG_AGES, log_age).T.astype(float), "f4")
 
 
 def _row(teff: np.ndarray) -> np.ndarray:
