@@ -1,5 +1,6 @@
 """Running compiled code over any number of stars, in batches of one fixed size."""
 
+import math
 from collections.abc import Callable
 from functools import partial, wraps
 from typing import Any, cast
@@ -12,6 +13,7 @@ from starclock.inference.executables import Kept
 LANES = 16
 """Numbers in the widest vector. What is left over of an axis is computed one at a time."""
 GROUPS_PER_BATCH = 128
+_STRIP = 128
 _OPTIONS = {
     "xla_cpu_prefer_vector_width": 32 * LANES,
     "xla_disable_hlo_passes": "cpu-parallel-task-assigner",  # a batch is too small to share out
@@ -43,6 +45,38 @@ def to_device(array: np.ndarray) -> jax.Array:
     return jax.device_put(np.asarray(array, np.float32))
 
 
+def stored[T](values: T) -> T:
+    """`values`, worked out once. Otherwise XLA works them out again in all that reads them."""
+    return cast(T, jax.lax.optimization_barrier(values))
+
+
+def stage[**P, T](function: Callable[P, T]) -> Callable[P, T]:
+    """A part of a kernel whose results are `stored`."""
+    return wraps(function)(lambda *arguments, **keywords: stored(function(*arguments, **keywords)))
+
+
+def in_strips[T](function: Callable[[Any], T], inputs: Any, count: Any = None) -> T:
+    """Within a kernel, apply `function` to a few stars at a time, whose arrays stay in the cache.
+
+    Stars are on the first axis of `inputs`, and on the last of the results. Those beyond the first
+    `count` are padding, and may be left out.
+    """
+    width = math.gcd(size := count_of(inputs), _STRIP)
+    if width in (size, 1) or jax.default_backend() != "cpu":
+        return function(inputs)
+    strips = jax.tree.map(lambda a: a.reshape(size // width, width, *a.shape[1:]), inputs)
+    function = jax.jit(function)  # so that it is traced just once
+
+    def step(number: jax.Array, found: T) -> T:
+        strip = function(stored(jax.tree.map(partial(row_at, index=number), strips)))
+        put = partial(jax.lax.dynamic_update_slice_in_dim, start_index=number * width, axis=-1)
+        return cast(T, jax.tree.map(put, found, stored(strip)))
+
+    shapes = jax.eval_shape(function, take(strips, 0))
+    room = jax.tree.map(lambda a: jax.lax.empty((*a.shape[:-1], size), a.dtype), shapes)
+    return fold(step, room, -(-(size if count is None else count) // width), unroll=1)
+
+
 def pick(table: jax.Array, index: jax.Array) -> jax.Array:
     """`table[index]` without the bounds checks, which stop XLA from vectorising."""
     return table.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
@@ -69,9 +103,20 @@ def larger(a: jax.Array, b: jax.Array) -> jax.Array:
     return jax.numpy.where(a > b, a, b)
 
 
-def take[T](stars: T, rows: np.ndarray | slice) -> T:
+def take[T](stars: T, rows: np.ndarray | slice | int) -> T:
     """The `rows` of each array in a tree."""
     return cast(T, jax.tree.map(lambda column: column[rows], stars))
+
+
+def quickest_index(rows: np.ndarray, count: int) -> np.ndarray | slice:
+    """One for the ascending `rows` of `count`. A slice copies nothing, and a mask whole runs."""
+    if len(rows) == count:
+        return slice(None)
+    if len(rows) < 0.95 * count:
+        return rows
+    mask = np.zeros(count, bool)
+    mask[rows] = True
+    return mask
 
 
 def count_of(stars: Any) -> int:
@@ -88,8 +133,7 @@ def map_batches[T](function: Callable[[Any], T], inputs: Any, on_cpu: int, axis:
     """Apply `function` to slices of a tree of arrays, and join its results on `axis`, 0 or -1.
 
     The last batch is padded with its last row. One shape means one compilation, and a row's result
-    is the same, bit for bit, in whichever batch it falls. The loop is in Python because XLA's CPU
-    backend does not vectorise these kernels inside `lax.map`.
+    is the same, bit for bit, in whichever batch it falls.
     """
     leaves, structure = jax.tree.flatten(inputs)
     rows, size = len(leaves[0]), batch_size(on_cpu)
@@ -107,6 +151,14 @@ def map_batches[T](function: Callable[[Any], T], inputs: Any, on_cpu: int, axis:
         for whole, array in zip(joined, arrays, strict=True):
             whole[part if axis == 0 else (..., part)] = np.asarray(array)[where]
     return cast(T, jax.tree.unflatten(kind, joined))
+
+
+def map_strips[T](function: Callable[[Any, np.int32], T], inputs: Any, on_cpu: int) -> T:
+    """`map_batches` for a kernel that works `in_strips`, and so is given each batch's count."""
+    on_cpu *= 8 if jax.default_backend() == "cpu" else 1  # where padding costs nothing
+    size, rows = batch_size(on_cpu), count_of(inputs)
+    counts = iter(np.minimum(rows - np.arange(0, rows + 1, size), size).astype(np.int32))
+    return map_batches(lambda some: function(some, next(counts)), inputs, on_cpu)
 
 
 def _resized(shape: tuple[int, ...], axis: int, length: int) -> tuple[int, ...]:

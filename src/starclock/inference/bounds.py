@@ -13,7 +13,7 @@ from jax import Array, lax
 
 from starclock.inference import normal
 from starclock.inference.age_grid import Axis
-from starclock.inference.batches import compiled, each_at, fold, larger, pick, row_at
+from starclock.inference.batches import each_at, fold, larger, pick, row_at, stage
 
 PEAK_SIGMAS, LIMIT_SIGMAS = 1.0, 1.96
 """A limit is one end of a 95% range, since the data decide which end is given."""
@@ -35,7 +35,7 @@ def _by_kind(mode: Array, kind: Array, position: Array) -> Array:
     return jnp.stack([mode, jnp.where(kind == 0, low, p05), jnp.where(kind == 0, high, p95)])
 
 
-from_posterior = compiled(_by_kind)
+from_posterior = stage(_by_kind)
 
 
 def from_data(
@@ -45,14 +45,14 @@ def from_data(
 
     `highest` is the maximum of the likelihood, the posterior over the prior.
     """
+    assert axis.systematic is not None
     kind = _opened(posterior, axis, highest, mode, kind, position)
     outermost = _outermost(posterior, axis.prior, highest, kind)
     crossings = _crossings(posterior, axis.prior, highest, kind, outermost)
-    ages, kind = _widen(mode, kind, position, *crossings, axis.systematic)
-    return ages, kind
+    return _widen(mode, kind, position, *crossings, axis.systematic)
 
 
-@compiled
+@stage
 def main_branch(posterior: Array, prior: Array, first: Array) -> tuple[Array, Array]:
     """The posterior and the likelihood's maximum, without a young solution that the prior rejects.
 
@@ -93,7 +93,7 @@ def _reaching_an_end(bounds: Array, systematic: Array) -> Array:
     return (bounds[0] <= 0) + 2 * (bounds[1] >= _cells(systematic)).astype(jnp.int8)
 
 
-@compiled
+@stage
 def _opened(
     posterior: Array, axis: Any, highest: Array, mode: Array, kind: Array, position: Array
 ) -> Array:
@@ -104,7 +104,7 @@ def _opened(
     return kind | by_error | kind_of(young, 0.5 * (old[0] + old[1]), highest)
 
 
-@compiled
+@stage
 def _outermost(posterior: Array, prior: Array, highest: Array, kind: Array) -> Array:
     """(2, stars): the first and the last node at which the likelihood is above a bound's level."""
     level, cells = highest * jnp.exp(-0.5 * _sigmas(kind) ** 2), len(prior) - 3
@@ -118,7 +118,7 @@ def _outermost(posterior: Array, prior: Array, highest: Array, kind: Array) -> A
     return 1 + jnp.stack([jnp.minimum(cells - (both >> 16), cells - 1), both & 0xFFFF])
 
 
-@compiled
+@stage
 def _crossings(
     posterior: Array, prior: Array, highest: Array, kind: Array, node: Array
 ) -> tuple[Array, Array]:
@@ -136,7 +136,7 @@ def _crossings(
     return node - 0.5 + _OUTWARD * jnp.clip((wanted - inside) / slope, 0, 1), wanted / slope
 
 
-@compiled
+@stage
 def _widen(
     mode: Array, kind: Array, position: Array, crossing: Array, reach: Array, systematic: Array
 ) -> tuple[Array, Array]:

@@ -35,7 +35,7 @@ if _default_layout() is not None:
 
 
 class Kept:
-    """`jax.jit` of a function that no other compiled function calls."""
+    """`jax.jit` of a function. Called from another, it is a part whose results are stored."""
 
     def __init__(self, function: Callable, static_argnames: Any = (), **options: Any) -> None:
         self._function, self._signature = function, inspect.signature(function)
@@ -47,17 +47,20 @@ class Kept:
         self._latest: dict[tuple, Any] = {}
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        if keywords:
-            arguments = self._signature.bind(*arguments, **keywords).args
-        if jax.default_device.value:
-            return self.jitted(*arguments)
+        if keywords or len(arguments) < len(self._signature.parameters):
+            (given := self._signature.bind(*arguments, **keywords)).apply_defaults()
+            arguments = given.args
         static = tuple([arguments[place] for place in self._static])
         traced = [each for place, each in enumerate(arguments) if place not in self._static]
         # An executable checks its arguments, and far more quickly than they could be looked up.
         guess = static, *[getattr(each, "shape", type(each)) for each in traced]
-        if latest := self._latest.get(guess):
+        if (latest := self._latest.get(guess)) and not jax.default_device.value:
             with suppress(TypeError):
                 return latest(*traced)
+        if any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(traced)):
+            return jax.lax.optimization_barrier(self._function(*arguments))
+        if jax.default_device.value:
+            return self.jitted(*arguments)
         shapes = [
             a if i in self._static else jax.tree.map(_shape, a) for i, a in enumerate(arguments)
         ]
@@ -95,7 +98,8 @@ def _shape(leaf: Any) -> jax.ShapeDtypeStruct:
 
 
 def _name_of(function: Any) -> tuple[str, str, int]:
-    return function.__module__, function.__qualname__, function.__code__.co_firstlineno
+    line = 0 if isinstance(function, type) else function.__code__.co_firstlineno
+    return function.__module__, function.__qualname__, line
 
 
 @cache

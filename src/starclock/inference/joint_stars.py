@@ -26,7 +26,7 @@ from starclock.inference.summary import Summary, summarise
 
 MAX_TENSION = 3.0
 """Sigmas, beyond which clocks disagree."""
-_CELLS_AND_BATCH = (76, 4000), (312, 240)
+_CELLS_AND_BATCH = (76, 4096), (312, 256)
 _MAX_ROUGHNESS = 0.8
 
 

@@ -25,6 +25,8 @@ class Likelihood(ABC):
     """Whether old stars also fit a brief young phase, which only the prior can rule out."""
     wrong: float = 0.005
     """Beside other clocks, the chance that this one is wrong about a star."""
+    is_traceable: bool = False
+    """Whether the densities are class methods in pure JAX, to be compiled with what follows."""
 
     @abstractmethod
     def log_density(self, tables: Any, stars: Any, case: Any) -> Array:

@@ -42,6 +42,7 @@ def _evaluate(terms: list[float], x: Array) -> Array:
 
 _HALVING = _fit(lambda x: 2**-x / np.sqrt(2 * np.pi), 4, (0, 1))
 _MILLS = _fit(lambda u: _exact_mills((1 - 1 / u) / _SQUEEZE) / u, 5, (0.2, 1))
+_INVERSE_ROOT = _fit(lambda x: x**-0.5, 3, (1, 32 / 27))
 _LOG_ONE_PLUS = _fit(np.log1p, 5, (0, 1))
 
 
@@ -52,6 +53,13 @@ def log(x: Array) -> Array:
     return ((bits >> 23) - 127) * math.log(2) + _evaluate(_LOG_ONE_PLUS, mantissa)
 
 
+def inverse_root(x: Array) -> Array:
+    """To 2e-6: a guess from the exponent, and a polynomial in its error. `x` must be positive."""
+    bits = lax.bitcast_convert_type(x, jnp.int32)
+    guess = lax.bitcast_convert_type(0x5F400000 - (bits >> 1), jnp.float32)
+    return guess * _evaluate(_INVERSE_ROOT, x * guess * guess)
+
+
 def pdf(z: Array) -> Array:
     """The density at `z`. It stops falling at 12 sigma, short of underflow."""
     halvings = z * z * (0.5 / math.log(2))
@@ -59,8 +67,8 @@ def pdf(z: Array) -> Array:
     whole = lax.floor(halvings)
     # Adding 2**23 puts a whole number in the lowest bits, without the range checks of a cast.
     count = lax.bitcast_convert_type(whole + 2.0**23, jnp.int32)
-    power = lax.bitcast_convert_type((127 - count) << 23, jnp.float32)
-    return power * _evaluate(_HALVING, halvings - whole)
+    bits = lax.bitcast_convert_type(_evaluate(_HALVING, halvings - whole), jnp.int32)
+    return lax.bitcast_convert_type(bits - (count << 23), jnp.float32)
 
 
 def tail_ratio(z: Array) -> Array:
@@ -77,7 +85,7 @@ def cdf(z: Array, height: Array) -> Array:
 
 def density(residual: Array, variance: Array, is_limit: Array | bool) -> Array:
     """A Gaussian's density or, for a limit, its probability below `residual`."""
-    per_sigma = lax.rsqrt(variance)
+    per_sigma = inverse_root(variance)
     z = residual * per_sigma
     height = pdf(z)
     return jnp.where(is_limit, cdf(z, height), height * per_sigma)
@@ -85,7 +93,7 @@ def density(residual: Array, variance: Array, is_limit: Array | bool) -> Array:
 
 def log_density(residual: Array, variance: Array, is_limit: Array | bool) -> Array:
     """The logarithm of the density or, for a limit, of the probability below; always finite."""
-    per_sigma = lax.rsqrt(variance)
+    per_sigma = inverse_root(variance)
     z = residual * per_sigma
     # One logarithm serves all: that of a detection's or a far limit's factor before the Gaussian.
     is_near = is_limit & (z > -3)

@@ -4,9 +4,8 @@ Every star is first evaluated on a coarse grid, which resolves nearly all of the
 too narrow for it, or that underflow, are evaluated again on a fine grid in logarithms.
 """
 
-from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import jax.numpy as jnp
 import numpy as np
@@ -22,14 +21,24 @@ from starclock.inference.age_grid import (
     padded,
     prior_at_nodes,
 )
-from starclock.inference.batches import count_of, map_batches, single_precision, take, to_device
+from starclock.inference.batches import (
+    compiled,
+    count_of,
+    in_strips,
+    map_batches,
+    map_strips,
+    quickest_index,
+    single_precision,
+    take,
+    to_device,
+)
 from starclock.inference.likelihood import Likelihood
 from starclock.inference.settings import StarSettings
 from starclock.inference.summary import Summary, summarise
 
 _CHUNK = 256_000
-_COARSE_CELLS, _COARSE_BATCH = 76, 4000
-_FINE_CELLS, _FINE_BATCH = 312, 240
+_COARSE_CELLS, _COARSE_BATCH = 76, 4096
+_FINE_CELLS, _FINE_BATCH = 312, 256
 _MAX_ROUGHNESS = 0.5
 """Up to this, the coarse grid's quantiles are within 0.003 dex of the exact ones."""
 _MAX_SIGMA_PER_CELL = 2.0
@@ -49,25 +58,54 @@ class Grid:
     def __init__(
         self, likelihood: Likelihood, settings: StarSettings, prior: Any, cells: int
     ) -> None:
-        log_age = nodes(settings, cells, likelihood.plateau_log_age)
+        log_age, self._by_logs = (
+            nodes(settings, cells, likelihood.plateau_log_age),
+            cells > _COARSE_CELLS,
+        )
         self._likelihood, self._tables = likelihood, likelihood.tabulate(padded(log_age))
         self._prior = to_device(padded(prior_at_nodes(prior, log_age)))
         self.axis = Axis.of(settings, log_age, prior, likelihood.systematic)
 
-    def directly(self, case: Any, stars: Any) -> Array:
-        return self._likelihood.density(self._tables, stars, case, self._prior)
+    def posterior(self, case: Any, stars: Any) -> Array:
+        """Of one batch."""
+        return _posterior(self._likelihood, case, self._by_logs, self._tables, self._prior, stars)
 
-    def by_logs(self, case: Any, stars: Any) -> Array:
-        return _from_logs(self._likelihood.log_density(self._tables, stars, case), self._prior)
+    def summarise(self, case: Any, stars: Any) -> tuple[Summary, np.ndarray]:
+        """As `summary.summarise`, for any number of stars."""
+        likelihood, size = self._likelihood, _FINE_BATCH if self._by_logs else _COARSE_BATCH
+        if likelihood.is_traceable:
+            fixed = type(likelihood), case, self._by_logs, self._tables, self._prior, self.axis
+            return map_strips(partial(_summaries, *fixed), stars, size)
+        summary = partial(summarise, axis=self.axis, has_branches=likelihood.has_branches)
+        return map_batches(lambda some: summary(self.posterior(case, some)), stars, size)
 
-    def summarise(self, posterior: Callable, case: Any, stars: Any, size: int) -> Any:
-        summary = partial(summarise, axis=self.axis, has_branches=self._likelihood.has_branches)
-        return map_batches(lambda some: summary(posterior(case, some)), stars, size)
+
+def _posterior(
+    likelihood: Any, case: Any, by_logs: bool, tables: Any, prior: Array, stars: Any
+) -> Array:
+    if by_logs:
+        return cast(Array, _from_logs(likelihood.log_density(tables, stars, case), prior))
+    return cast(Array, likelihood.density(tables, stars, case, prior))
 
 
-@batches.compiled
+@compiled
 def _from_logs(log_like: Array, prior: Array) -> Array:
     return jnp.exp(log_like - log_like.max(1, keepdims=True)) * prior
+
+
+@partial(compiled, static_argnames=("kind", "case", "by_logs"))
+def _summaries(
+    kind: type[Likelihood],
+    case: Any,
+    by_logs: bool,
+    tables: Any,
+    prior: Array,
+    axis: Axis,
+    stars: Any,
+    count: Array,
+) -> Any:
+    posterior = partial(_posterior, kind, case, by_logs, tables, prior)
+    return in_strips(lambda some: summarise(posterior(some), axis, kind.has_branches), stars, count)
 
 
 class StarPosteriors:
@@ -118,23 +156,19 @@ class StarPosteriors:
         stars = self.likelihood.prepare(stars if where is None else take(stars, where))
         density = np.empty((count_of(stars), STORED_CELLS), np.float32)
         for case, rows in self.likelihood.by_case(stars):
-            evaluate = partial(grid.by_logs, case)
+            evaluate = partial(grid.posterior, case)
             posterior = map_batches(evaluate, take(stars, rows), _FINE_BATCH, axis=0)
             density[rows] = posterior[:, 1 : STORED_CELLS + 1]
         return density / (density.sum(1, keepdims=True) * np.asarray(grid.axis.step))
 
     def _date(self, stars: Any, chosen: np.ndarray, into: Summary) -> None:
-        coarse = self._coarse
         for case, rows in self.likelihood.by_case(stars, chosen):
-            some = slice(None) if len(rows) == len(chosen) else rows  # which copies nothing
-            chunk = take(stars, some)
-            summary, rough = coarse.summarise(coarse.directly, case, chunk, _COARSE_BATCH)
+            some = quickest_index(rows, len(chosen))
+            summary, rough = self._coarse.summarise(case, take(stars, some))
             _store(into, some, summary)
             rows = rows[~(rough <= _MAX_ROUGHNESS) | self._too_steep]
             if rows.size:
-                fine = self._fine
-                summary, _ = fine.summarise(fine.by_logs, case, take(stars, rows), _FINE_BATCH)
-                _store(into, rows, summary)
+                _store(into, rows, self._fine.summarise(case, take(stars, rows))[0])
 
 
 def _store(target: Summary, where: np.ndarray | slice, values: Summary) -> None:

@@ -13,7 +13,16 @@ import numpy as np
 from jax import Array, lax
 
 from starclock.inference.age_grid import Axis, bin_width
-from starclock.inference.batches import compiled, each_at, fold, larger, row_at
+from starclock.inference.batches import (
+    compiled,
+    each_at,
+    fold,
+    in_strips,
+    larger,
+    row_at,
+    stage,
+    stored,
+)
 from starclock.inference.bounds import from_data, from_posterior, kind_of, main_branch
 from starclock.inference.settings import PERCENTILES
 
@@ -41,6 +50,7 @@ class Summary[ArrayT: (Array, np.ndarray)](NamedTuple):
         return Summary(quantiles, ages, np.zeros(count, np.int8), *np.zeros((2, count), bool))
 
 
+@partial(compiled, static_argnames="has_branches")
 def summarise(
     posteriors: Array, axis: Axis, has_branches: bool = False
 ) -> tuple[Summary[Array], Array]:
@@ -50,8 +60,11 @@ def summarise(
     tells whether the grid resolves it: a Gaussian two cells wide has 0.24, and a
     posterior that has underflowed has infinity.
     """
-    # The steps are compiled one by one. Together, XLA would repeat each inside all that use it.
-    posterior, cells = _transpose(posteriors), len(axis.prior) - 3
+    return in_strips(partial(_summarise, axis=axis, has_branches=has_branches), posteriors)
+
+
+def _summarise(posteriors: Array, axis: Axis, has_branches: bool) -> tuple[Summary[Array], Array]:
+    posterior, cells = stored(posteriors.T), len(axis.prior) - 3
     below, highest, sharpest, likeliest = _scan(posterior, axis.prior)
     mode, kind, roughness = _peak(posterior, cells, highest, sharpest)
     target, flags = _targets(below, posterior, mode), _flags(below, axis.prior_by_bin)
@@ -65,10 +78,7 @@ def summarise(
     return Summary._make([*_ages(position, ages, kind, *axis[:2]), kind, *flags]), roughness
 
 
-_transpose = compiled(lambda posteriors: posteriors.T)
-
-
-@compiled
+@stage
 def _scan(posterior: Array, prior: Array) -> tuple[Array, Array, Array, Array]:
     """The mass below each cell edge, the highest cell, and two maxima.
 
@@ -89,7 +99,7 @@ def _scan(posterior: Array, prior: Array) -> tuple[Array, Array, Array, Array]:
     return _cumulate(posterior, cells), highest & mask, sharpest, likeliest
 
 
-@partial(compiled, static_argnames="cells")
+@stage
 def _peak(posterior: Array, cells: int, cell: Array, sharpest: Array) -> tuple[Array, Array, Array]:
     """The mode (in cells), from a cubic around the highest `cell`; the kind; the roughness."""
     far_left, left, centre, right, far_right = (
@@ -104,7 +114,7 @@ def _peak(posterior: Array, cells: int, cell: Array, sharpest: Array) -> tuple[A
     return cell + 0.5 + shift, kind, jnp.where(height > 1e-25, sharpest / height, jnp.inf)
 
 
-@compiled
+@stage
 def _targets(below: Array, posterior: Array, mode: Array) -> Array:
     """The mass below each quantile, and below each bound of the peak."""
     cell = jnp.minimum(mode.astype(jnp.int32), len(below) - 2)
@@ -115,7 +125,7 @@ def _targets(below: Array, posterior: Array, mode: Array) -> Array:
     return below[-1] * of_total[:, None] + below_mode * of_mode[:, None]
 
 
-@compiled
+@stage
 def _find_bin(below: Array, target: Array) -> Array:
     """The first cell of the bin in which the mass reaches `target`."""
     width = bin_width(below)
@@ -126,7 +136,7 @@ def _find_bin(below: Array, target: Array) -> Array:
     return _fold_bins(count, jnp.zeros(target.shape, jnp.int32), below, skip_last=True)
 
 
-@compiled
+@stage
 def _find_cell(below: Array, first: Array, target: Array) -> Array:
     width, cell = bin_width(below), first
     for bit in reversed(range((width - 1).bit_length())):
@@ -135,7 +145,7 @@ def _find_cell(below: Array, first: Array, target: Array) -> Array:
     return cell
 
 
-@compiled
+@stage
 def _solve(below: Array, posterior: Array, target: Array, cell: Array) -> Array:
     """The position in `cell` with mass `target` below it."""
     before, mass, tilt = _within(below, posterior, cell)
@@ -144,7 +154,7 @@ def _solve(below: Array, posterior: Array, target: Array, cell: Array) -> Array:
     return cell + _clip(2 * share / (1 - tilt + root), 0, 1)
 
 
-@compiled
+@stage
 def _ages(
     position: Array, ages: Array, kind: Array, start: Array, step: Array
 ) -> tuple[Array, Array]:
@@ -154,7 +164,7 @@ def _ages(
     return start + step * position[: len(QUANTILES)], jnp.exp(np.log(10) * log_myr)
 
 
-@compiled
+@stage
 def _flags(below: Array, prior_by_bin: Array) -> tuple[Array, Array]:
     """`Summary.multimodal` and `Summary.prior_dominated`."""
 

@@ -12,12 +12,19 @@ import numpy as np
 from jax import Array
 
 from starclock.clocks.mass.levels import even_levels
-from starclock.clocks.mass.rows import STARS_PER_BATCH, map_rows, power_of_two, stored
+from starclock.clocks.mass.rows import STARS_PER_BATCH, map_rows, power_of_two
 from starclock.clocks.mass.samples import LEVELS, mode, quantiles
 from starclock.clocks.mass.settings import MassKind
 from starclock.clocks.mass.sorting import sort
 from starclock.clocks.mass.tracks import LOG_MASS, MAX_LOG_AGE, STAGES, Place, Tracks
-from starclock.inference.batches import compiled, map_batches, pick, single_precision, to_device
+from starclock.inference.batches import (
+    compiled,
+    map_batches,
+    pick,
+    single_precision,
+    stored,
+    to_device,
+)
 from starclock.stellar_models.mist import EEPS, TURN_OFF, load_isochrones
 
 _ROW = len(EEPS) * len(LOG_MASS)

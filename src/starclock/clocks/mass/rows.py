@@ -19,11 +19,6 @@ def map_rows[T](function: Callable[[T], Array], rows: T) -> Array:
     return lax.map(function, rows, batch_size=together if together > 1 else None)
 
 
-def stored(values: Array) -> Array:
-    """`values`, worked out once. Otherwise XLA works them out again in all that reads them."""
-    return lax.optimization_barrier(values)
-
-
 def power_of_two(least: int) -> int:
     """The first that is `least` or more.
 

@@ -11,8 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from starclock.clocks.mass.rows import stored
-from starclock.inference.batches import larger, pick
+from starclock.inference.batches import larger, pick, stored
 
 
 def sort(samples: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from jax import Array, lax
 
 from starclock.clocks.mass.forest import Features, Forest
-from starclock.clocks.mass.rows import STARS_PER_BATCH, map_rows, power_of_two, stored
+from starclock.clocks.mass.rows import STARS_PER_BATCH, map_rows, power_of_two
 from starclock.inference.batches import (
     compiled,
     each_at,
@@ -17,6 +17,7 @@ from starclock.inference.batches import (
     pick,
     row_at,
     single_precision,
+    stored,
 )
 
 _FEATURE_SHIFT = 26

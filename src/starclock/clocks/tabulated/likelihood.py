@@ -15,7 +15,7 @@ from jax.nn import logsumexp
 
 from starclock.clocks.tabulated.model import GridModel
 from starclock.inference import normal
-from starclock.inference.batches import compiled, pick, to_device
+from starclock.inference.batches import compiled, pick, stage, to_device
 from starclock.inference.likelihood import Likelihood
 from starclock.learning.extras import KNOTS, is_usable
 
@@ -101,7 +101,7 @@ class Rows(NamedTuple):
     share: Array
 
 
-@partial(compiled, static_argnames="case")
+@stage
 def _rows(tables: Tables, stars: Any, case: Case) -> Rows:
     """(stars, offsets), for each of the case's temperatures."""
     offsets, _ = normal.samples(case.temperatures)
@@ -137,9 +137,9 @@ def _misfit(tables: Tables, stars: Any, row: Array, share: Array, case: Case) ->
 
 
 @partial(compiled, static_argnames=("case", "form"))
-def _likelihood(
-    tables: Tables, stars: Any, rows: Rows, weights: Array, case: Case, form: Callable
-) -> Array:
+def _likelihood(tables: Tables, stars: Any, weights: Array, case: Case, form: Callable) -> Array:
+    rows = _rows(tables, stars, case)
+
     def at(offset: int) -> Array:
         row, share = (column[:, offset : offset + 1] for column in rows)
         return cast(Array, form(_misfit(tables, stars, row, share, case), stars)[:, 0])
@@ -152,8 +152,8 @@ def _likelihood(
 
 
 @partial(compiled, static_argnames=("case", "form"))
-def _log_likelihood(tables: Tables, stars: Any, rows: Rows, case: Case, form: Callable) -> Array:
-    each: Array = form(_misfit(tables, stars, *rows, case), stars)
+def _log_likelihood(tables: Tables, stars: Any, case: Case, form: Callable) -> Array:
+    each: Array = form(_misfit(tables, stars, *_rows(tables, stars, case), case), stars)
     if case.temperatures == 1:
         return each[:, 0]
     return logsumexp(each + np.log(normal.samples(case.temperatures)[1])[:, None], axis=1)
@@ -165,18 +165,19 @@ class GridLikelihood[M: GridModel](Likelihood):
     form: ClassVar[Callable]
     log_form: ClassVar[Callable]
     typical_error: ClassVar[float]
+    is_traceable = True
 
     def __init__(self, model: M) -> None:
         self.model = model
         self.plateau_log_age, self.systematic = model.plateau_log_age, model.systematic
 
-    def log_density(self, tables: Tables, stars: Any, case: Case) -> Array:
-        rows = _rows(tables, stars, case)
-        return cast(Array, _log_likelihood(tables, stars, rows, case, type(self).log_form))
+    @classmethod
+    def log_density(cls, tables: Tables, stars: Any, case: Case) -> Array:
+        return cast(Array, _log_likelihood(tables, stars, case, cls.log_form))
 
-    def density(self, tables: Tables, stars: Any, case: Case, weights: Any = 1.0) -> Array:
-        rows = _rows(tables, stars, case)
-        return cast(Array, _likelihood(tables, stars, rows, weights, case, type(self).form))
+    @classmethod
+    def density(cls, tables: Tables, stars: Any, case: Case, weights: Any = 1.0) -> Array:
+        return cast(Array, _likelihood(tables, stars, weights, case, cls.form))
 
     def tabulate(self, log_age: np.ndarray) -> Tables:
         return Tables.of(self.model, log_age)
