@@ -15,12 +15,20 @@ import numpy as np
 from jax import Array, device_put, lax
 
 from starclock.clocks.isochrone.tables import BAND, BANDS, QUANTITIES, SLOTS, Tables
-from starclock.inference.batches import batch_size, compiled, map_batches, pick, take
+from starclock.inference.batches import (
+    batch_size,
+    compiled,
+    larger,
+    map_batches,
+    pick,
+    stored,
+    take,
+)
 from starclock.support.ordering import stable_order
 
 _REACH = 4.0
 """Sigmas from a term to the farthest box that counts."""
-_TERMS_PER_BATCH, _PAIRS_PER_BATCH = 1024, 4096
+_TERMS_PER_BATCH, _PAIRS_PER_BATCH = 2048, 4096
 
 
 class Terms(NamedTuple):
@@ -87,26 +95,37 @@ def at_slot(shelves: Shelves, block: Array, slot: int) -> tuple[Any, Any]:
     return weight, points
 
 
-@compiled
-def _reaches(boxes: list[tuple[Array, Array]], reach: float, terms: Terms) -> Array:
+def _gaps(boxes: list[tuple[Array, Array]], terms: Terms) -> Array:
+    """(terms, places): the squared sigmas to the box in each place on a term's shelf."""
     squares = []
     for i, (low, high) in enumerate(boxes, 1):
         mean = terms.mean[:, i, None]
         below, above = pick(low, terms.shelf) - mean, mean - pick(high, terms.shelf)
-        gap = jnp.where(below > 0, below, jnp.where(above > 0, above, 0))
+        gap = larger(larger(below, above), jnp.float32(0))
         squares.append(terms.precision[:, i, None] * gap * gap)
-    return reduce(add, squares) < reach**2
+    return reduce(add, squares)
 
 
 @compiled
-def _block_sums(shelves: Shelves, terms: Terms, block: Array) -> Array:
-    # Unrolled, this is one vectorised loop.
-    return reduce(add, (weigh(terms, *at_slot(shelves, block, slot))[0] for slot in range(SLOTS)))
+def _reaches(boxes: list[tuple[Array, Array]], terms: Terms) -> Array:
+    return _gaps(boxes, terms) < _REACH**2
+
+
+@compiled
+def _nearest(boxes: list[tuple[Array, Array]], terms: Terms) -> Array:
+    """The place of the nearest box; of several, the oldest. It is negative if none is in reach."""
+    gaps = _gaps(boxes, terms)
+    places = gaps.shape[1]
+    closeness = jnp.floor(64 * (_REACH**2 - gaps))
+    best = stored(closeness * places + np.arange(places, dtype="f4")).max(1)
+    return jnp.where(best < 0, -1, best.astype(jnp.int32) % places)
 
 
 @partial(compiled, donate_argnums=0)
-def _accumulate(total: Array, row: Array, sums: Array) -> Array:
-    return total.at[row].add(sums, mode="drop", wrap_negative_indices=False)
+def _add_blocks(total: Array, shelves: Shelves, terms: Terms, block: Array, row: Array) -> Array:
+    # Unrolled, this is one vectorised loop.
+    sums = reduce(add, (weigh(terms, *at_slot(shelves, block, slot))[0] for slot in range(SLOTS)))
+    return total.at[row].add(stored(sums), mode="drop", wrap_negative_indices=False)
 
 
 class Kernel:
@@ -123,21 +142,22 @@ class Kernel:
     def pairs(self, terms: Terms, quickly: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """Each term that reaches a block, and that block; by block, which then stays in the cache.
 
-        `quickly` takes only the nearest blocks of the oldest band, which gives a lower limit.
+        `quickly` takes only each term's nearest block, which gives a lower limit.
         """
-        reaches = partial(_reaches, self.shelves.boxes, 1.0 if quickly else _REACH)
-        near = map_batches(reaches, terms, _TERMS_PER_BATCH, axis=0)
-        term, place = np.divmod(np.flatnonzero(near).astype(np.int32), near.shape[1])
-        block = self.tables.first[terms.shelf[term]] + place
+        search = partial(_nearest if quickly else _reaches, self.shelves.boxes)
+        near = map_batches(search, terms, _TERMS_PER_BATCH, axis=0)
+        found = np.flatnonzero(near >= 0 if quickly else near).astype(np.int32)
+        term = found if quickly else found // near.shape[1]
+        place = near[found] if quickly else found - term * near.shape[1]
+        block = self.tables.first[terms.shelf].take(term) + place
         order = stable_order(block)
-        wanted = order[self.tables.band[block[order]] == BANDS - 1] if quickly else order
-        return term[wanted], block[wanted]
+        return term.take(order), block.take(order)
 
     def sums(self, terms: Terms, stars: int, quickly: bool = False) -> Array:
         """(stars * BANDS, BAND). Each star's pairs are added in one order, in any batch."""
         total = device_put(np.zeros((stars * BANDS, BAND), np.float32))
         for some, block, row in self.batches(terms, quickly):
-            total = _accumulate(total, row, _block_sums(self.shelves, some, block))
+            total = _add_blocks(total, self.shelves, some, block, row)
         return total
 
     def batches(self, terms: Terms, quickly: bool = False) -> Iterator[Any]:

@@ -33,7 +33,8 @@ _WIDEST_ON_ONE_SHELF = 0.15
 """A greater error in [Fe/H] is shared out among several, by Gaussians of `_PATCH`."""
 _PATCH = 0.07
 _ROOT_TWO_PI = math.sqrt(2 * math.pi)
-_CHECKED_AT_ONCE = 4000
+_CHECKED_AT_ONCE = {True: 4096, False: 512}
+"""Stars, by whether they are checked quickly. Few are left for the full sums."""
 
 
 def outlier_density(stars: Stars, case: Case) -> np.ndarray:
@@ -186,10 +187,10 @@ class IsochroneLikelihood(Likelihood):
 
         def check(stars: Stars, where: np.ndarray) -> np.ndarray:
             left = where.copy()
-            for quickly in (True, False):
+            for quickly, size in _CHECKED_AT_ONCE.items():
                 for case, rows in self.by_case(stars, left):
                     function = partial(fits_none, case, quickly)
-                    left[rows] = map_batches(function, take(stars, rows), _CHECKED_AT_ONCE)
+                    left[rows] = map_batches(function, take(stars, rows), size)
             return left
 
         return check
