@@ -62,7 +62,7 @@ def in_strips[T](function: Callable[[Any], T], inputs: Any, count: Any = None) -
     `count` are padding, and may be left out.
     """
     width = math.gcd(size := count_of(inputs), _STRIP)
-    if width in (size, 1) or jax.default_backend() != "cpu":
+    if width in (size, 1) or not is_cpu():
         return function(inputs)
     strips = jax.tree.map(lambda a: a.reshape(size // width, width, *a.shape[1:]), inputs)
     function = jax.jit(function)  # so that it is traced just once
@@ -85,7 +85,7 @@ def pick(table: jax.Array, index: jax.Array) -> jax.Array:
 def each_at(values: jax.Array, index: jax.Array) -> jax.Array:
     """`values[index[..., s], s]` for every star s."""
     stars = values.shape[1]
-    return pick(values.ravel(), index * stars + jax.lax.iota(np.int32, stars))
+    return pick(values.ravel(), (index * stars + jax.lax.iota(np.int32, stars)).astype(np.uint32))
 
 
 def row_at(values: jax.Array, index: jax.Array) -> jax.Array:
@@ -93,7 +93,7 @@ def row_at(values: jax.Array, index: jax.Array) -> jax.Array:
     return jax.lax.dynamic_index_in_dim(values, index, 0, False, allow_negative_indices=False)
 
 
-def fold[T](step: Callable[[jax.Array, T], T], start: T, count: int, unroll: int = 4) -> T:
+def fold[T](step: Callable[[jax.Array, T], T], start: T, count: Any, unroll: int = 4) -> T:
     """Apply `step` for each number below `count`. On whole vectors, this beats XLA's reductions."""
     return cast(T, jax.lax.fori_loop(0, count, step, start, unroll=unroll))
 
@@ -124,9 +124,14 @@ def count_of(stars: Any) -> int:
     return len(jax.tree.leaves(stars)[0])
 
 
+def is_cpu() -> bool:
+    """Whether kernels run on a CPU, where loops are cheap, and not on an accelerator."""
+    return jax.default_backend() == "cpu"
+
+
 def batch_size(on_cpu: int) -> int:
     """`on_cpu`, which is chosen to stay in cache, or enough work to fill an accelerator."""
-    return on_cpu if jax.default_backend() == "cpu" else 64 * on_cpu
+    return on_cpu if is_cpu() else 64 * on_cpu
 
 
 def map_batches[T](function: Callable[[Any], T], inputs: Any, on_cpu: int, axis: int = -1) -> T:
@@ -155,7 +160,7 @@ def map_batches[T](function: Callable[[Any], T], inputs: Any, on_cpu: int, axis:
 
 def map_strips[T](function: Callable[[Any, np.int32], T], inputs: Any, on_cpu: int) -> T:
     """`map_batches` for a kernel that works `in_strips`, and so is given each batch's count."""
-    on_cpu *= 8 if jax.default_backend() == "cpu" else 1  # where padding costs nothing
+    on_cpu *= 8 if is_cpu() else 1  # where padding costs nothing
     size, rows = batch_size(on_cpu), count_of(inputs)
     counts = iter(np.minimum(rows - np.arange(0, rows + 1, size), size).astype(np.int32))
     return map_batches(lambda some: function(some, next(counts)), inputs, on_cpu)

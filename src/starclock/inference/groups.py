@@ -25,7 +25,6 @@ from starclock.inference.likelihood import Likelihood
 from starclock.inference.mixture import Listing, Mixture
 from starclock.inference.settings import GroupSettings, Systematic
 from starclock.inference.summary import Summary, summarise
-from starclock.inference.tiles import group_sums
 from starclock.inference.two_ages import TwoAges, part, spanning
 
 FLOOR = 1e-12
@@ -153,8 +152,8 @@ class GroupPosteriors:
             evaluate = partial(self._floored, case)
             for some in np.split(rows, range(size, len(rows), size)):
                 by_star = map_batches(evaluate, take(stars, some), _STARS_PER_BATCH, axis=0)
-                groups, add_up = group_sums(group[some])
-                total[groups] += add_up @ by_star.astype(float)
+                groups, starts = np.unique(group[some], return_index=True)
+                total[groups] += np.add.reduceat(by_star, starts, dtype=float)
         total -= total[:, 1:-2].max(1, keepdims=True)
         return np.exp(np.minimum(total, 1)).astype(np.float32)
 

@@ -25,8 +25,6 @@ class Likelihood(ABC):
     """Whether old stars also fit a brief young phase, which only the prior can rule out."""
     wrong: float = 0.005
     """Beside other clocks, the chance that this one is wrong about a star."""
-    is_traceable: bool = False
-    """Whether the densities are class methods in pure JAX, to be compiled with what follows."""
 
     @abstractmethod
     def log_density(self, tables: Any, stars: Any, case: Any) -> Array:
@@ -60,6 +58,13 @@ class Likelihood(ABC):
     def cases(self, stars: Any) -> dict[Any, np.ndarray]:
         """A mask for each kind of star that is best given its own compiled code."""
         return {None: np.ones(count_of(stars), bool)}
+
+    def is_light(self, case: Any) -> bool:
+        """Whether `density` is so quick that it is best compiled together with the summaries.
+
+        It must then be a class method in pure JAX. Each such case takes some seconds to compile.
+        """
+        return False
 
     def pace(self, log_age: np.ndarray, *, with_errors: bool) -> np.ndarray:
         """The most sigmas that a star moves from each age to the next; grids follow it."""

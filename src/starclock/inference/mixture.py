@@ -22,13 +22,14 @@ from starclock.inference.batches import (
     batch_size,
     compiled,
     map_batches,
+    stored,
     take,
     to_device,
 )
 from starclock.inference.hypotheses import Grid, one_group, two_groups
 from starclock.inference.likelihood import Likelihood
 from starclock.inference.settings import LOG_AGE_RANGE
-from starclock.inference.tiles import TILE, Tiles, log_product, tile
+from starclock.inference.tiles import TILE, Tiles, log_products, tile
 from starclock.support.interpolation import hats
 
 NODES = 64
@@ -79,30 +80,28 @@ def _with_backgrounds(like: Array, populations: Array) -> tuple[Array, Array]:
 
 
 @compiled
-def _first_group(like: Array, backgrounds: Array, chance: Array) -> tuple[Array, Array]:
-    """Each tile's log likelihood by population, share and node; and by population if no member."""
+def _first_group(like: Array, backgrounds: Array, chance: Array, edges: Array) -> tuple[Array, ...]:
+    """The log likelihood by population, share and node; and by population if none is a member."""
     backgrounds = jnp.where(chance[..., None] > 0, backgrounds, 1)
+    member = chance[..., None] * lists.MEMBERS
+    other = (1 - member)[..., None, :] * backgrounds[..., None]
+    inputs = stored((member[..., None], like, other[..., None]))
+    return log_products(_linear, inputs, edges), log_products(lambda b: b, (backgrounds,), edges)
 
-    def factor(star: int) -> Array:
-        member = chance[:, star, None, None, None] * lists.MEMBERS[:, None]
-        return (
-            member * like[:, star, None, None] + (1 - member) * backgrounds[:, star, :, None, None]
-        )
 
-    return log_product(factor), jnp.log(backgrounds.prod(1))
+def _linear(slope: Array, like: Array, offset: Array) -> Array:
+    return slope * like + offset
 
 
 @compiled
-def _second_group(
-    like: Array, backgrounds: Array, chance: Array, posterior: Array, weights: Array, share: Array
-) -> Array:
-    """Each tile's gain in log likelihood from a second group, by that group's share and node."""
+def _second_group(like: Array, backgrounds: Array, chance: Array, edges: Array, one: Any) -> Array:
+    """The gain in log likelihood from a second group, by that group's share and node."""
+    posterior, weights, share = one
     first, other = jnp.einsum("tsa,ta->ts", like, posterior), _mean(backgrounds, weights)
     member = chance * share[:, None]
     slope = ((chance - member) / (member * first + (1 - member) * other))[..., None]
     slope = (slope * lists.SECOND_SHARES)[..., None]
-    offset = 1 - slope * other[..., None, None]
-    return log_product(lambda star: like[:, star, None] * slope[:, star] + offset[:, star])
+    return log_products(_linear, stored((slope, like, 1 - slope * other[..., None, None])), edges)
 
 
 def _mean(backgrounds: Array, weights: Array) -> Array:
@@ -146,7 +145,7 @@ class Mixture:
         gains = np.zeros((count, len(lists.SECOND_SHARES), NODES))
         for tiles, *inputs in parts[0]():
             own = (each[tiles.group] for each in (one.posterior, one.populations, share))
-            tiles.add(gains, _second_group(*inputs, *own))
+            tiles.add(gains, _second_group(*inputs, tiles.edges, tuple(own)))
         found = one, gains.astype(np.float32), share
         like, posterior, members, p_group = self._by_group(two_groups, found)
 
@@ -179,7 +178,7 @@ def _log_likelihood(batches: Callable[[], Iterable[_Batch]], groups: int) -> tup
     some = np.zeros((groups, _POPULATIONS, len(lists.MEMBERS), NODES))
     none = np.zeros((groups, _POPULATIONS))
     for tiles, like, backgrounds, chance in batches():
-        related, unrelated = _first_group(like, backgrounds, chance)
+        related, unrelated = _first_group(like, backgrounds, chance, tiles.edges)
         tiles.add(some, related)
         tiles.add(none, unrelated)
     highest = some.max((1, 2, 3), keepdims=True)

@@ -46,11 +46,16 @@ _INVERSE_ROOT = _fit(lambda x: x**-0.5, 3, (1, 32 / 27))
 _LOG_ONE_PLUS = _fit(np.log1p, 5, (0, 1))
 
 
+def split(x: Array) -> tuple[Array, Array]:
+    """The mantissa, from 1 to 2, and the binary exponent of a positive `x`."""
+    bits = lax.bitcast_convert_type(x, jnp.int32)
+    return lax.bitcast_convert_type(bits & 0x7FFFFF | 0x3F800000, jnp.float32), (bits >> 23) - 127
+
+
 def log(x: Array) -> Array:
     """To 2e-5, from the exponent and a polynomial in the mantissa. It is finite at 0."""
-    bits = lax.bitcast_convert_type(x, jnp.int32)
-    mantissa = (bits & 0x7FFFFF).astype(jnp.float32) * 2.0**-23
-    return ((bits >> 23) - 127) * math.log(2) + _evaluate(_LOG_ONE_PLUS, mantissa)
+    mantissa, exponent = split(x)
+    return exponent * math.log(2) + _evaluate(_LOG_ONE_PLUS, mantissa - 1)
 
 
 def inverse_root(x: Array) -> Array:

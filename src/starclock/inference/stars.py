@@ -4,8 +4,9 @@ Every star is first evaluated on a coarse grid, which resolves nearly all of the
 too narrow for it, or that underflow, are evaluated again on a fine grid in logarithms.
 """
 
+from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -58,34 +59,35 @@ class Grid:
     def __init__(
         self, likelihood: Likelihood, settings: StarSettings, prior: Any, cells: int
     ) -> None:
-        log_age, self._by_logs = (
-            nodes(settings, cells, likelihood.plateau_log_age),
-            cells > _COARSE_CELLS,
-        )
+        log_age = nodes(settings, cells, likelihood.plateau_log_age)
         self._likelihood, self._tables = likelihood, likelihood.tabulate(padded(log_age))
         self._prior = to_device(padded(prior_at_nodes(prior, log_age)))
         self.axis = Axis.of(settings, log_age, prior, likelihood.systematic)
 
+    def directly(self, case: Any, stars: Any) -> tuple[Summary, np.ndarray]:
+        """The summaries and the roughness of any number of stars."""
+        likelihood, inputs = self._likelihood, (self._tables, self._prior, self.axis)
+        if likelihood.is_light(case):
+            return map_strips(
+                partial(_at_once, type(likelihood), case, *inputs), stars, _COARSE_BATCH
+            )
+        return self._summarise(
+            lambda some: likelihood.density(self._tables, some, case, self._prior),
+            stars,
+            _COARSE_BATCH,
+        )
+
+    def by_logs(self, case: Any, stars: Any) -> Summary:
+        """The summaries of stars that may underflow."""
+        return self._summarise(partial(self.posterior, case), stars, _FINE_BATCH)[0]
+
     def posterior(self, case: Any, stars: Any) -> Array:
-        """Of one batch."""
-        return _posterior(self._likelihood, case, self._by_logs, self._tables, self._prior, stars)
+        """Of one batch, from logarithms."""
+        return _from_logs(self._likelihood.log_density(self._tables, stars, case), self._prior)
 
-    def summarise(self, case: Any, stars: Any) -> tuple[Summary, np.ndarray]:
-        """As `summary.summarise`, for any number of stars."""
-        likelihood, size = self._likelihood, _FINE_BATCH if self._by_logs else _COARSE_BATCH
-        if likelihood.is_traceable:
-            fixed = type(likelihood), case, self._by_logs, self._tables, self._prior, self.axis
-            return map_strips(partial(_summaries, *fixed), stars, size)
-        summary = partial(summarise, axis=self.axis, has_branches=likelihood.has_branches)
-        return map_batches(lambda some: summary(self.posterior(case, some)), stars, size)
-
-
-def _posterior(
-    likelihood: Any, case: Any, by_logs: bool, tables: Any, prior: Array, stars: Any
-) -> Array:
-    if by_logs:
-        return cast(Array, _from_logs(likelihood.log_density(tables, stars, case), prior))
-    return cast(Array, likelihood.density(tables, stars, case, prior))
+    def _summarise(self, posterior: Callable, stars: Any, size: int) -> tuple[Summary, np.ndarray]:
+        summary = partial(summarise, axis=self.axis, has_branches=self._likelihood.has_branches)
+        return map_batches(lambda some: summary(posterior(some)), stars, size)
 
 
 @compiled
@@ -93,19 +95,14 @@ def _from_logs(log_like: Array, prior: Array) -> Array:
     return jnp.exp(log_like - log_like.max(1, keepdims=True)) * prior
 
 
-@partial(compiled, static_argnames=("kind", "case", "by_logs"))
-def _summaries(
-    kind: type[Likelihood],
-    case: Any,
-    by_logs: bool,
-    tables: Any,
-    prior: Array,
-    axis: Axis,
-    stars: Any,
-    count: Array,
+@partial(compiled, static_argnames=("kind", "case"))
+def _at_once(
+    kind: Any, case: Any, tables: Any, prior: Array, axis: Axis, stars: Any, count: Array
 ) -> Any:
-    posterior = partial(_posterior, kind, case, by_logs, tables, prior)
-    return in_strips(lambda some: summarise(posterior(some), axis, kind.has_branches), stars, count)
+    def date(some: Any) -> Any:
+        return summarise(kind.density(tables, some, case, prior), axis, kind.has_branches)
+
+    return in_strips(date, stars, count)
 
 
 class StarPosteriors:
@@ -164,11 +161,11 @@ class StarPosteriors:
     def _date(self, stars: Any, chosen: np.ndarray, into: Summary) -> None:
         for case, rows in self.likelihood.by_case(stars, chosen):
             some = quickest_index(rows, len(chosen))
-            summary, rough = self._coarse.summarise(case, take(stars, some))
+            summary, rough = self._coarse.directly(case, take(stars, some))
             _store(into, some, summary)
             rows = rows[~(rough <= _MAX_ROUGHNESS) | self._too_steep]
             if rows.size:
-                _store(into, rows, self._fine.summarise(case, take(stars, rows))[0])
+                _store(into, rows, self._fine.by_logs(case, take(stars, rows)))
 
 
 def _store(target: Summary, where: np.ndarray | slice, values: Summary) -> None:

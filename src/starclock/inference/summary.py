@@ -203,15 +203,16 @@ def _cumulate(posterior: Array, cells: int) -> Array:
         above = lax.dynamic_slice_in_dim(below, edge, 1) + mass
         return lax.dynamic_update_slice_in_dim(below, above, edge + 1, 0)
 
-    start = lax.empty((cells + 1, posterior.shape[1]), posterior.dtype).at[0].set(0)
+    start = jnp.zeros((cells + 1, posterior.shape[1]), posterior.dtype)
     return jnp.asarray(lax.fori_loop(0, cells, add, start))
 
 
 def _within(below: Array, posterior: Array, cell: Array) -> tuple[Array, Array, Array]:
     """The mass before `cell`, the mass in it, and the tilt of a linear density across it."""
-    before = each_at(below, cell)
-    mass = _clip(each_at(below, cell + 1) - before, 1e-37, 1e37)
-    tilt = (each_at(posterior, cell + 2) - each_at(posterior, cell)) / (4 * mass)
+    before, after = stored([each_at(below, cell + step) for step in (0, 1)])
+    rise = stored(each_at(posterior, cell + 2) - each_at(posterior, cell))
+    mass = _clip(after - before, 1e-37, 1e37)
+    tilt = rise / (4 * mass)
     return before, mass, _clip(tilt, -1, 1)
 
 

@@ -1,27 +1,21 @@
-"""Adding up stars' log likelihoods by group, with one logarithm for every few stars."""
+"""Adding up stars' log likelihoods by group, with few logarithms."""
 
+import math
 from collections.abc import Callable, Iterator
-from functools import reduce
+from functools import partial, reduce
 from operator import mul
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import jax
+import jax.numpy as jnp
 import numpy as np
-from jax import Array
-from scipy.sparse import csr_array
+from jax import Array, lax
 
 from starclock.inference import normal
+from starclock.inference.batches import fold, is_cpu, row_at, stored, take
 
 TILE = 8
-"""Stars multiplied before each logarithm. Factors from 1e-4 to 1e4 stay within single precision."""
-
-
-def group_sums(group: np.ndarray) -> tuple[np.ndarray, csr_array]:
-    """The distinct values of the ascending `group`, and the matrix that sums the rows of each."""
-    is_edge = np.ones(len(group) + 1, bool)
-    is_edge[1:-1] = group[1:] != group[:-1]
-    edges, rows = np.flatnonzero(is_edge), np.arange(len(group))
-    shape = len(edges) - 1, len(rows)
-    return group[edges[:-1]], csr_array((np.ones(len(rows), np.float32), rows, edges), shape)
+"""Stars multiplied at once. Factors from 1e-4 to 1e4 stay within single precision."""
 
 
 class Tiles(NamedTuple):
@@ -32,14 +26,14 @@ class Tiles(NamedTuple):
     group: np.ndarray
     groups: np.ndarray
     """The distinct values of `group`."""
-    sums: csr_array
+    edges: np.ndarray
+    """The first tile of each of `groups`, and from there on the end of the last."""
 
-    def add(self, total: np.ndarray, by_tile: Array) -> None:
-        """Add values of shape (tiles, ...) to their groups' rows of `total`."""
-        flat = np.asarray(by_tile).reshape(len(self.group), -1)[: self.sums.shape[1]]
+    def add(self, total: np.ndarray, sums: Array) -> None:
+        """Add the result of `log_products` to its groups' rows of `total`."""
         first, last = self.groups[[0, -1]]
         rows = slice(first, last + 1) if last - first < len(self.groups) else self.groups
-        total[rows] += (self.sums @ flat).reshape(-1, *total.shape[1:])
+        total[rows] += np.asarray(sums)[: len(self.groups)]
 
 
 def tile(rows: np.ndarray, group: np.ndarray, size: int) -> Iterator[Tiles]:
@@ -52,10 +46,40 @@ def tile(rows: np.ndarray, group: np.ndarray, size: int) -> Iterator[Tiles]:
     tiles[-1] += missing
     of_tile = np.repeat(np.arange(len(counts), dtype=np.intp), tiles)
     for stars, groups in zip(star.reshape(-1, size, TILE), of_tile.reshape(-1, size), strict=True):
-        # Empty tiles are left out of the sums, since our logarithm of 1 is not quite 0.
-        yield Tiles(stars, groups, *group_sums(groups[stars[:, 0] >= 0]))
+        used = np.count_nonzero(stars[:, 0] >= 0)
+        starts = np.flatnonzero(np.diff(groups[:used], prepend=-1))
+        # The sums have a row for each edge, and clearing many takes a while.
+        edges = np.full(1 + (size if len(starts) > size // 8 else size // 8), used, np.int32)
+        edges[: len(starts)] = starts
+        yield Tiles(stars, groups, groups[starts], edges)
 
 
-def log_product(factor: Callable[[int], Array]) -> Array:
-    """The sum over a tile of the logarithm of the `factor` of the star in each place."""
-    return normal.log(reduce(mul, map(factor, range(TILE))))
+def log_products(factor: Callable[..., Array], inputs: tuple, edges: Array) -> Array:
+    """For each group, the sum of the logarithms of its stars' `factor`. Further rows are 0.
+
+    `inputs` are arrays of (tiles, TILE, ...), and `factor` takes one star's part of each.
+    """
+
+    def product(tile: tuple) -> Array:
+        return reduce(mul, (factor(*take(tile, star)) for star in range(TILE)))
+
+    size = len(edges) - 1
+    if not is_cpu():
+        group = jnp.searchsorted(edges, jnp.arange(len(inputs[0])), side="right") - 1
+        logs = normal.log(jax.vmap(product)(inputs))
+        return jax.ops.segment_sum(logs, group, size, indices_are_sorted=True)
+
+    # Keeping the exponent of a running product apart costs a third as much as a logarithm.
+    def multiply(number: Array, so_far: tuple[Array, Array]) -> tuple[Array, Array]:
+        tile = stored(jax.tree.map(partial(row_at, index=number), inputs))
+        mantissa, exponent = normal.split(stored(product(tile) * so_far[0]))
+        return mantissa, so_far[1] + exponent
+
+    def add(group: Array, sums: Array) -> Any:
+        one = jnp.ones(shape), jnp.zeros(shape, jnp.int32)
+        mantissa, exponent = lax.fori_loop(edges[group], edges[group + 1], multiply, one)
+        logs = stored(normal.log(mantissa) + exponent * math.log(2))
+        return lax.dynamic_update_index_in_dim(sums, logs, group, 0, allow_negative_indices=False)
+
+    shape = jax.eval_shape(product, take(inputs, 0)).shape
+    return fold(add, jnp.zeros((size, *shape)), (edges < edges[-1]).sum(), unroll=1)

@@ -165,19 +165,20 @@ class GridLikelihood[M: GridModel](Likelihood):
     form: ClassVar[Callable]
     log_form: ClassVar[Callable]
     typical_error: ClassVar[float]
-    is_traceable = True
 
     def __init__(self, model: M) -> None:
         self.model = model
         self.plateau_log_age, self.systematic = model.plateau_log_age, model.systematic
 
-    @classmethod
-    def log_density(cls, tables: Tables, stars: Any, case: Case) -> Array:
-        return cast(Array, _log_likelihood(tables, stars, case, cls.log_form))
+    def log_density(self, tables: Tables, stars: Any, case: Case) -> Array:
+        return cast(Array, _log_likelihood(tables, stars, case, type(self).log_form))
 
     @classmethod
     def density(cls, tables: Tables, stars: Any, case: Case, weights: Any = 1.0) -> Array:
         return cast(Array, _likelihood(tables, stars, weights, case, cls.form))
+
+    def is_light(self, case: Case) -> bool:
+        return case.temperatures == 1
 
     def tabulate(self, log_age: np.ndarray) -> Tables:
         return Tables.of(self.model, log_age)
