@@ -24,7 +24,6 @@ from starclock.clocks.lithium.likelihood import LithiumLikelihood
 from starclock.clocks.lithium.model import load_model
 from starclock.clocks.lithium.stars import Stars
 from starclock.inference import normal
-from starclock.inference.executables import Kept
 from starclock.inference.groups import GroupPosteriors
 from starclock.inference.stars import StarPosteriors
 from starclock.pipeline.members import EVERY_GROUP, Census, Members
@@ -32,13 +31,9 @@ from starclock.pipeline.members import EVERY_GROUP, Census, Members
 LIBRARY = {
     "pdf": lambda z: jnp.exp(-0.5 * jnp.minimum(z * z, 150)) * (2 * np.pi) ** -0.5,
     "cdf": lambda z, _: 0.5 * jax.lax.erfc(z * -(0.5**0.5)),
+    "inverse_root": jax.lax.rsqrt,
     "log": lambda x: jnp.log(jnp.maximum(x, 1e-38)),
 }
-
-
-def anew(self: Kept, *arguments: object, **keywords: object) -> object:
-    """Without the code on disk, which is that of the source as it stands."""
-    return self.jitted(*arguments, **keywords)
 
 
 def kernels() -> None:
@@ -48,6 +43,7 @@ def kernels() -> None:
     date, in_groups = StarPosteriors(likelihood).date, GroupPosteriors(likelihood).date
     work = {
         "pdf": partial(date, Stars.of(*stars[:3], teff_err=80)),
+        "inverse_root": partial(date, Stars.of(*stars[:3], teff_err=80)),
         "cdf": partial(date, Stars.of(*stars[:3], is_limit=True, teff_err=80)),
         "log": partial(in_groups, stars, np.arange(200_000) // 200),
     }
@@ -55,7 +51,8 @@ def kernels() -> None:
         seconds = []
         for function in [getattr(normal, name), LIBRARY[name]] * 3:
             jax.clear_caches()
-            with patch.object(normal, name, function), patch.object(Kept, "__call__", anew):
+            # With a default device, no kernel comes from the disk.
+            with patch.object(normal, name, function), jax.default_device(jax.devices()[0]):
                 seconds.append(best_seconds(action, 5))
         print(f"{name}: the kernel with JAX's takes {min(seconds[1::2]) / min(seconds[::2]):.2f}x")
 

@@ -13,3 +13,9 @@ def test_the_fast_normal_distribution_matches_scipy():
     for is_limit, exact in [(True, norm.logcdf(far)), (False, norm.logpdf(2 * far, scale=2))]:
         found = log_density(2 * far, np.float32(4), is_limit)
         np.testing.assert_allclose(found, exact, rtol=1e-5, atol=4e-5)
+
+
+def test_the_inverse_root_and_the_logarithm_match_numpy():
+    x = np.geomspace(1e-30, 1e30, 100_001).astype("f4")
+    np.testing.assert_allclose(normal.inverse_root(x), x.astype(float) ** -0.5, rtol=3e-6)
+    np.testing.assert_allclose(normal.log(x), np.log(x, dtype=float), atol=3e-5)

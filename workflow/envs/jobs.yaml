@@ -6,7 +6,7 @@ dependencies:
   - pip:
       - astropy==8.0.3
       - duckdb==2.0.1
-      - flax==0.12.12
+      - flax==0.12.13
       - jax==0.12.2
       - jinja2==3.1.6
       - matplotlib==3.11.2

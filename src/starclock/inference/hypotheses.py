@@ -75,7 +75,7 @@ def one_group(parts: list[tuple[Array, Array]], grid: Grid) -> OneGroup:
             share *= jnp.exp(same - log_like)
         joint, unrelated, shares = joint + log_like, unrelated + none, [*shares, share]
     like, evidence = _refine(logsumexp(joint, 1), grid)
-    posterior, population = like @ grid.gather, softmax(joint, 1)
+    posterior, population = exact(like, grid.gather), softmax(joint, 1)
     members = jnp.stack([(population * share).sum(1) for share in shares], 1)
     log_odds = evidence - logsumexp(unrelated, 1) + np.log(1 / lists.NO_GROUP - 1)
     return OneGroup(like, posterior, members, (population * posterior[:, None]).sum(2), log_odds)
@@ -92,10 +92,10 @@ def two_groups(inputs: tuple[OneGroup, Array, Array], grid: Grid) -> tuple[Array
     like, evidence = _refine(gain, grid, grid.may_be_second)
     like, evidence = like * grid.may_be_second, evidence + jnp.log(grid.may_be_second.any())
     both = jnp.logaddexp(
-        evidence, jnp.log(1 - lists.SECOND_GROUP * grid.may_be_second @ grid.prior)
+        evidence, jnp.log(1 - lists.SECOND_GROUP * (grid.may_be_second * grid.prior).sum())
     )
 
-    posterior = like @ grid.gather
+    posterior = exact(like, grid.gather)
     second = (1 - share[:, None]) * (softmax(gains, 1) * lists.SECOND_SHARES[:, None]).sum(1)
     is_meant = (posterior * second / (second + share[:, None])).sum(1)
     weight = (is_meant * jnp.exp(evidence - both))[:, None]

@@ -7,7 +7,8 @@ This module makes the passes over the stars, and `hypotheses` the sums for each 
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import partial, reduce
+from operator import add
 from typing import Any, NamedTuple
 
 import jax
@@ -21,6 +22,7 @@ from starclock.inference.batches import (
     GROUPS_PER_BATCH,
     batch_size,
     compiled,
+    exact,
     map_batches,
     stored,
     take,
@@ -32,11 +34,11 @@ from starclock.inference.settings import LOG_AGE_RANGE
 from starclock.inference.tiles import TILE, Tiles, log_products, tile
 from starclock.support.interpolation import hats
 
-NODES = 64
+NODES, _AT_ONCE = 64, 8
 _POPULATIONS = len(lists.POPULATIONS)
 _UNMODELLED = 1e-6
 """Added to B, so that a star far from every isochrone is a non-member at any age."""
-_TILES_PER_BATCH = 500
+_TILES_PER_BATCH = 512
 _MAX_KEPT_STARS = 200_000
 """The likelihoods of more stars than this are computed again for each pass, to save memory."""
 
@@ -63,29 +65,37 @@ class Fit(NamedTuple):
 
 
 class _Batch(NamedTuple):
-    """Arrays of (tiles, TILE, ...). Likelihoods are in units of B for the first population."""
+    """The stars of some tiles."""
 
     tiles: Tiles
     like: Array
+    """(stars, nodes)."""
     backgrounds: Array
+    """(tiles, TILE, populations): B."""
     chance: np.ndarray
     """`p_member`, or 0 for a star that does not count."""
 
 
 @compiled
-def _with_backgrounds(like: Array, populations: Array) -> tuple[Array, Array]:
-    each = like @ populations + _UNMODELLED
-    unit = 1 / each[:, :1]
-    return (like * unit).reshape(-1, TILE, NODES), (each * unit).reshape(-1, TILE, _POPULATIONS)
+def _backgrounds(like: Array, populations: Array) -> Array:
+    return _tiled(exact(like, populations) + _UNMODELLED)
+
+
+def _tiled(values: Array) -> Array:
+    return values.reshape(-1, TILE, values.shape[-1])
 
 
 @compiled
 def _first_group(like: Array, backgrounds: Array, chance: Array, edges: Array) -> tuple[Array, ...]:
-    """The log likelihood by population, share and node; and by population if none is a member."""
-    backgrounds = jnp.where(chance[..., None] > 0, backgrounds, 1)
+    """The log likelihood by population, share and node; and by population if none is a member.
+
+    Each star's is in units of its B for the first population.
+    """
+    unit = 1 / backgrounds[..., :1]
+    backgrounds = jnp.where(chance[..., None] > 0, backgrounds * unit, 1)
     member = chance[..., None] * lists.MEMBERS
     other = (1 - member)[..., None, :] * backgrounds[..., None]
-    inputs = stored((member[..., None], like, other[..., None]))
+    inputs = stored(((member * unit)[..., None], _tiled(like), other[..., None]))
     return log_products(_linear, inputs, edges), log_products(lambda b: b, (backgrounds,), edges)
 
 
@@ -96,8 +106,8 @@ def _linear(slope: Array, like: Array, offset: Array) -> Array:
 @compiled
 def _second_group(like: Array, backgrounds: Array, chance: Array, edges: Array, one: Any) -> Array:
     """The gain in log likelihood from a second group, by that group's share and node."""
-    posterior, weights, share = one
-    first, other = jnp.einsum("tsa,ta->ts", like, posterior), _mean(backgrounds, weights)
+    (posterior, weights, share), like = one, _tiled(like)
+    first, other = (like * posterior[:, None]).sum(2), _mean(backgrounds, weights)
     member = chance * share[:, None]
     slope = ((chance - member) / (member * first + (1 - member) * other))[..., None]
     slope = (slope * lists.SECOND_SHARES)[..., None]
@@ -112,9 +122,16 @@ def _mean(backgrounds: Array, weights: Array) -> Array:
 def _p_coeval(
     like: Array, backgrounds: Array, chance: Array, posterior: Array, weights: Array, share: Array
 ) -> Array:
-    member = chance[..., None] * share[:, None]
-    other = (1 - member) * _mean(backgrounds, weights)[..., None]
-    return jnp.einsum("tsa,ta->ts", member * like / (member * like + other), posterior)
+    like, other = _tiled(like), stored(_mean(backgrounds, weights))[..., None]
+
+    def term(first: int) -> Array:
+        nodes = slice(first, first + _AT_ONCE)
+        member = chance[..., None] * share[:, None, nodes]
+        own = member * like[..., nodes]
+        return own / (own + (1 - member) * other) * posterior[:, None, nodes]
+
+    # Adding whole vectors first takes half the time of XLA's own sum.
+    return stored(reduce(add, map(term, range(0, NODES, _AT_ONCE)))).sum(2)
 
 
 class Mixture:
@@ -167,8 +184,8 @@ class Mixture:
                 for tiles in tile(rows, group[rows], batch_size(_TILES_PER_BATCH)):
                     some = take(stars, tiles.star.ravel())
                     like = self._likelihood.density(self._tables, some, case)
-                    both = _with_backgrounds(like, self._populations)
-                    yield _Batch(tiles, both[0], both[1], chance[tiles.star] * (tiles.star >= 0))
+                    backgrounds = _backgrounds(like, self._populations)
+                    yield _Batch(tiles, like, backgrounds, chance[tiles.star] * (tiles.star >= 0))
 
         return each if len(group) > _MAX_KEPT_STARS else list(each()).copy
 

@@ -1,4 +1,4 @@
-"""The standard normal distribution and the logarithm, to 3 parts in 100,000.
+"""The standard normal distribution, the logarithm and the inverse root, to 3 parts in 100,000.
 
 docs/performance.md compares them with JAX's own.
 """
@@ -59,7 +59,7 @@ def log(x: Array) -> Array:
 
 
 def inverse_root(x: Array) -> Array:
-    """To 2e-6: a guess from the exponent, and a polynomial in its error. `x` must be positive."""
+    """To 3e-6: a guess from the exponent, and a polynomial in its error. `x` must be positive."""
     bits = lax.bitcast_convert_type(x, jnp.int32)
     guess = lax.bitcast_convert_type(0x5F400000 - (bits >> 1), jnp.float32)
     return guess * _evaluate(_INVERSE_ROOT, x * guess * guess)
