@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 lazy from astropy.table import Column, MaskedColumn
 
-from starclock.catalogues import cells
+from starclock.catalogues import arrays
 from starclock.catalogues.parquet import for_astropy, for_pandas, key_values
 from starclock.catalogues.schema import LABEL
 from starclock.catalogues.sources.memory import MemorySource
@@ -126,12 +126,12 @@ def _astropy_column(field: pa.Field, column: pa.ChunkedArray) -> Any:
     if field.type == pa.string():
         values = np.array(column.fill_null(""), str)
     elif pa.types.is_list(field.type):
-        values = cells.to_matrix(column)
+        values = arrays.to_matrix(column)
     elif pa.types.is_floating(field.type):
-        values = cells.to_floats(column)
+        values = arrays.to_floats(column)
     else:
         values = column.fill_null(pa.scalar(0).cast(field.type)).to_numpy()
     if not column.null_count:
         return Column(values, **details)
-    mask = np.broadcast_to(cells.to_bool(column.is_null()), values.T.shape).T
+    mask = np.broadcast_to(arrays.to_bool(column.is_null()), values.T.shape).T
     return MaskedColumn(values, mask=mask, **details)

@@ -13,9 +13,7 @@ from helpers import reader_of
 from hypothesis import given
 from hypothesis import strategies as st
 
-from starclock import (
-    StarclockError,
-)
+from starclock import StarclockError
 from starclock.catalogues.sources import text
 from starclock.catalogues.sources.memory import MemorySource
 

@@ -3,7 +3,8 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from starclock.inference.batches import compiled, fold, in_strips, map_strips, times
+from starclock.inference.batches import in_strips, map_strips
+from starclock.inference.kernels import compiled, fold, times
 
 
 def test_a_new_loop_compiles_over_the_result_of_a_function_from_disk():

@@ -5,11 +5,11 @@ import sys
 import jax
 import numpy as np
 
-from starclock.inference.batches import compiled, times
+from starclock.inference.kernels import compiled, times
 
 SCRIPT = """
 import jax, numpy as np
-from starclock.inference.batches import times
+from starclock.inference.kernels import times
 traced = []
 jax.monitoring.register_event_duration_secs_listener(lambda name, *_, **__: traced.append(name))
 print(times(np.full((2, 3), 2, "f4"), np.ones((3, 1), "f4"))._value.sum(), bool(traced))

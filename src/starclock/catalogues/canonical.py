@@ -7,10 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from starclock.catalogues import cells, identifiers
+from starclock.catalogues import arrays, cells, identifiers
 from starclock.catalogues.joins import UNMATCHED
-from starclock.catalogues.mapping import Mapping, Request
+from starclock.catalogues.mapping import Mapping
 from starclock.catalogues.quantities import Quantities
+from starclock.catalogues.request import Request
 from starclock.catalogues.schema import LABEL, assemble, encode
 from starclock.catalogues.sources.base import MALFORMED
 from starclock.catalogues.statuses import best_of, first_fault
@@ -118,9 +119,9 @@ def merged(screened: dict[str, dict[str, pa.Array]], request: Request) -> dict[s
 
 
 def _to_arrow(values: np.ndarray) -> pa.Array:
-    return pa.array(values) if values.dtype == bool else cells.nullable(values)
+    return pa.array(values) if values.dtype == bool else arrays.nullable(values)
 
 
 def _marked(raw: pa.Table, column: str) -> np.ndarray:
     """A boolean column that the source may have added."""
-    return cells.to_bool(raw[column]) if column in raw.column_names else np.zeros(len(raw), bool)
+    return arrays.to_bool(raw[column]) if column in raw.column_names else np.zeros(len(raw), bool)

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from starclock.catalogues import cells
+from starclock.catalogues import arrays, cells
 from starclock.errors import StarclockError
 
 _OPERATORS = {"==": eq, "!=": ne, "<=": le, ">=": ge, "=": eq, "<": lt, ">": gt}
@@ -60,15 +60,15 @@ class Test(NamedTuple):
     def _holds(self, column: pa.Array, null_values: tuple[float, ...]) -> np.ndarray:
         if self.sign == "has":
             pattern = _flag_pattern(str(self.value).split())
-            return cells.to_bool(pc.match_substring_regex(cells.names(column), pattern))
+            return arrays.to_bool(pc.match_substring_regex(cells.names(column), pattern))
         if isinstance(self.value, str):
-            same = cells.to_bool(pc.equal(cells.names(column), self.value))
+            same = arrays.to_bool(pc.equal(cells.names(column), self.value))
             return ~same if self.sign == "!=" else same
         values = cells.numbers(column)
         cells.clear(values, {*null_values} - {self.value})
         if pa.types.is_string(column.type) and np.isnan(values).any():
             for word, number in (("true", 1), ("false", 0)):
-                values[cells.to_bool(pc.equal(pc.ascii_lower(column), word))] = number
+                values[arrays.to_bool(pc.equal(pc.ascii_lower(column), word))] = number
         if self.mask:
             is_whole = pa.types.is_integer(column.type)
             whole = column.fill_null(0).to_numpy() if is_whole else np.nan_to_num(values)

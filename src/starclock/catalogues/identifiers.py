@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from starclock.catalogues import cells
+from starclock.catalogues import arrays, cells
 
 _MARKERS = (-1, -99, -999, -9999, -99999, -(2**31), -(2**63))
 _BLANKS = {"NaN", *(case(w) for w in cells.NULL_WORDS for case in (str, str.upper, str.title))}
@@ -20,7 +20,7 @@ def is_rounded(column: pa.Array) -> np.ndarray:
         digits = np.finfo(column.type.to_pandas_dtype()).nmant + 1
         return np.asarray(np.abs(cells.numbers(column)) >= 2.0**digits)
     if cells.is_text(column) and cells.holds(column, "+") and cells.holds(column, "Ee"):
-        return cells.to_bool(pc.match_substring_regex(column, _ROUNDED))
+        return arrays.to_bool(pc.match_substring_regex(column, _ROUNDED))
     return np.zeros(len(column), bool)
 
 
@@ -34,8 +34,8 @@ def ids(column: pa.Array, null_values: Iterable[float] = ()) -> pa.Array:
     else:
         words = [*_BLANKS, *(f"{marker}{end}" for marker in markers for end in ("", ".0"))]
         is_short = pc.less_equal(pc.binary_length(text), max(map(len, _BLANKS)))
-        rows = np.flatnonzero(cells.to_bool(pc.or_(is_short, pc.starts_with(text, "-"))))
-        is_absent[rows] |= cells.to_bool(pc.is_in(text.take(rows), pa.array(words)))
+        rows = np.flatnonzero(arrays.to_bool(pc.or_(is_short, pc.starts_with(text, "-"))))
+        is_absent[rows] |= arrays.to_bool(pc.is_in(text.take(rows), pa.array(words)))
     return pc.if_else(is_absent, None, text) if is_absent.any() else text
 
 

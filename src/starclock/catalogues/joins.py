@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from starclock.catalogues import cells, identifiers
 from starclock.catalogues.database import scratch_database
-from starclock.catalogues.mapping import Request, declared_unit
+from starclock.catalogues.mapping import declared_unit
+from starclock.catalogues.request import Request
 from starclock.catalogues.row_files import ROW
 from starclock.catalogues.settings import Join
 from starclock.catalogues.sources import open_source, reading

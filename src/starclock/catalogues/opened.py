@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from starclock.catalogues.joins import JoinedTable
-from starclock.catalogues.mapping import Request
+from starclock.catalogues.request import Request
 from starclock.catalogues.sources import open_source, reading
 from starclock.catalogues.sources.base import Source
 

@@ -1,7 +1,6 @@
 """Writing starclock's own Parquet files, and reading them back."""
 
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +14,7 @@ import yaml
 
 from starclock.catalogues.schema import FORMAT_VERSION, LABEL, with_schema
 from starclock.catalogues.sources.base import BATCH_ROWS
+from starclock.catalogues.spelling import escaped
 from starclock.errors import StarclockError
 from starclock.support.files import atomic
 from starclock.support.folders import written_to
@@ -63,11 +63,6 @@ def for_pandas(schema: pa.Schema) -> dict[str, str]:
     kind = {"pandas_type": "int64", "numpy_type": "Int64", "metadata": None}
     columns = [{"name": name, "field_name": name, **kind} for name in names]
     return {"pandas": json.dumps({"index_columns": [], "columns": columns})} if names else {}
-
-
-def escaped(text: str, unfit: str) -> str:
-    """`text`, with a Python escape for each character that matches the pattern `unfit`."""
-    return re.sub(unfit, lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def is_text(field: pa.Field) -> bool:

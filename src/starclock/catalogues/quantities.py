@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from starclock.catalogues import cells, numerals
 from starclock.catalogues.colours import teff_from
-from starclock.catalogues.mapping import Mapping, Request
+from starclock.catalogues.mapping import Mapping
+from starclock.catalogues.request import Request
 from starclock.errors import StarclockError
 from starclock.support.declarations import Field
 from starclock.support.intake import LOWER_LIMIT, ColumnSet, Sample, Values

@@ -13,8 +13,9 @@ import pyarrow as pa
 from starclock.catalogues import cells, identifiers
 from starclock.catalogues.canonical import Converter, Layout, merged
 from starclock.catalogues.joins import attach
-from starclock.catalogues.mapping import LIMIT_WORD, Mapping, Request, lacking
+from starclock.catalogues.mapping import LIMIT_WORD, Mapping
 from starclock.catalogues.opened import Opened, with_joined_columns
+from starclock.catalogues.request import Request, lacking
 from starclock.catalogues.row_files import RowFiles
 from starclock.catalogues.sources import reading
 from starclock.catalogues.sources.base import Source, Span

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from starclock.catalogues.arrays import nullable, to_bool, to_floats
 from starclock.catalogues.canonical import badness
-from starclock.catalogues.cells import nullable, to_bool, to_floats
 from starclock.catalogues.database import scratch_database
 from starclock.catalogues.joins import numbered
 from starclock.catalogues.row_files import RowFiles

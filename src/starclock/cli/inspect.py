@@ -13,10 +13,10 @@ from starclock.clocks.registry import CLOCKS, clocks_for
 from starclock.config import Options
 from starclock.errors import StarclockError
 lazy from starclock.catalogues.filters import Test
-lazy from starclock.catalogues.mapping import Request
 lazy from starclock.catalogues.opened import Opened
 lazy from starclock.catalogues.presets import bundled_presets
 lazy from starclock.catalogues.reader import Reader
+lazy from starclock.catalogues.request import Request
 lazy from starclock.catalogues.sources import reading
 lazy from starclock.catalogues.sources.base import Span, find_column
 lazy from starclock.catalogues.statuses import counting, describe_counts

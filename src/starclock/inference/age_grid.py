@@ -9,7 +9,7 @@ import numpy as np
 from jax import Array
 from scipy.interpolate import PchipInterpolator
 
-from starclock.inference.batches import LANES, to_device
+from starclock.inference.kernels import LANES, to_device
 from starclock.inference.settings import AgeRange, Systematic
 
 STORED_CELLS = 820

@@ -13,7 +13,7 @@ from jax import Array, lax
 
 from starclock.inference import normal
 from starclock.inference.age_grid import Axis
-from starclock.inference.batches import each_at, fold, larger, pick, row_at, stage
+from starclock.inference.kernels import each_at, fold, larger, pick, row_at, stage
 
 PEAK_SIGMAS, LIMIT_SIGMAS = 1.0, 1.96
 """A limit is one end of a 95% range, since the data decide which end is given."""

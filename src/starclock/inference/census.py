@@ -14,7 +14,8 @@ from jax import Array
 from scipy.sparse import csr_array
 
 from starclock.inference.age_grid import padded
-from starclock.inference.batches import compiled, exact, map_batches, single_precision, take
+from starclock.inference.batches import map_batches, take
+from starclock.inference.kernels import compiled, exact, single_precision
 from starclock.inference.likelihood import Likelihood
 from starclock.inference.settings import AgeRange
 

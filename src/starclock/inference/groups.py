@@ -13,14 +13,8 @@ from scipy.ndimage import gaussian_filter1d
 
 from starclock.inference import batches
 from starclock.inference.age_grid import STORED_CELLS, Axis, error_density, nodes
-from starclock.inference.batches import (
-    GROUPS_PER_BATCH,
-    map_batches,
-    single_precision,
-    take,
-    times,
-    to_device,
-)
+from starclock.inference.batches import GROUPS_PER_BATCH, map_batches, take
+from starclock.inference.kernels import single_precision, times, to_device
 from starclock.inference.likelihood import Likelihood
 from starclock.inference.mixture import Listing, Mixture
 from starclock.inference.settings import GroupSettings, Systematic

@@ -10,7 +10,7 @@ from jax import Array
 from jax.nn import logsumexp, sigmoid, softmax
 
 from starclock.inference import list_model as lists
-from starclock.inference.batches import compiled, exact
+from starclock.inference.kernels import compiled, exact
 
 
 class Grid(NamedTuple):

@@ -15,7 +15,7 @@ from jax import Array
 
 from starclock.inference import normal
 from starclock.inference.age_grid import error_density
-from starclock.inference.batches import compiled, exact, times, to_device
+from starclock.inference.kernels import compiled, exact, times, to_device
 from starclock.inference.likelihood import Likelihood
 from starclock.inference.settings import Systematic
 

@@ -11,7 +11,7 @@ import numpy as np
 from jax import Array
 
 from starclock.inference.age_grid import Distribution
-from starclock.inference.batches import compiled, map_batches, single_precision, take
+from starclock.inference.batches import map_batches, take
 from starclock.inference.joint import (
     JointCase,
     JointLikelihood,
@@ -20,6 +20,7 @@ from starclock.inference.joint import (
     over_offsets,
     product,
 )
+from starclock.inference.kernels import compiled, single_precision
 from starclock.inference.settings import StarSettings
 from starclock.inference.stars import Grid
 from starclock.inference.summary import Summary, summarise

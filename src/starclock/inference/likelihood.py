@@ -8,7 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from starclock.inference.batches import count_of, to_device
+from starclock.inference.batches import count_of
+from starclock.inference.kernels import to_device
 from starclock.inference.settings import LOG_AGE_RANGE, AgeRange, Systematic
 
 

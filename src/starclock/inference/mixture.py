@@ -18,17 +18,9 @@ from jax import Array
 from scipy.interpolate import make_interp_spline
 
 from starclock.inference import list_model as lists
-from starclock.inference.batches import (
-    GROUPS_PER_BATCH,
-    batch_size,
-    compiled,
-    exact,
-    map_batches,
-    stored,
-    take,
-    to_device,
-)
+from starclock.inference.batches import GROUPS_PER_BATCH, batch_size, map_batches, take
 from starclock.inference.hypotheses import Grid, one_group, two_groups
+from starclock.inference.kernels import compiled, exact, stored, to_device
 from starclock.inference.likelihood import Likelihood
 from starclock.inference.settings import LOG_AGE_RANGE
 from starclock.inference.tiles import TILE, Tiles, log_products, tile

@@ -23,16 +23,14 @@ from starclock.inference.age_grid import (
     prior_at_nodes,
 )
 from starclock.inference.batches import (
-    compiled,
     count_of,
     in_strips,
     map_batches,
     map_strips,
     quickest_index,
-    single_precision,
     take,
-    to_device,
 )
+from starclock.inference.kernels import compiled, single_precision, to_device
 from starclock.inference.likelihood import Likelihood
 from starclock.inference.settings import StarSettings
 from starclock.inference.summary import Summary, summarise

@@ -13,17 +13,9 @@ import numpy as np
 from jax import Array, lax
 
 from starclock.inference.age_grid import Axis, bin_width
-from starclock.inference.batches import (
-    compiled,
-    each_at,
-    fold,
-    in_strips,
-    larger,
-    row_at,
-    stage,
-    stored,
-)
+from starclock.inference.batches import in_strips
 from starclock.inference.bounds import from_data, from_posterior, kind_of, main_branch
+from starclock.inference.kernels import compiled, each_at, fold, larger, row_at, stage, stored
 from starclock.inference.settings import PERCENTILES
 
 QUANTILES = tuple(percent / 100 for percent in PERCENTILES)

@@ -12,7 +12,8 @@ import numpy as np
 from jax import Array, lax
 
 from starclock.inference import normal
-from starclock.inference.batches import fold, is_cpu, row_at, stored, take
+from starclock.inference.batches import take
+from starclock.inference.kernels import fold, is_cpu, row_at, stored
 
 TILE = 8
 """Stars multiplied at once. Factors from 1e-4 to 1e4 stay within single precision."""

@@ -6,7 +6,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from starclock.inference.batches import GROUPS_PER_BATCH, compiled, map_batches
+from starclock.inference.batches import GROUPS_PER_BATCH, map_batches
+from starclock.inference.kernels import compiled
 from starclock.inference.summary import Summary
 
 LIKELY = 0.1

@@ -14,7 +14,8 @@ from jax import Array
 from scipy.interpolate import make_interp_spline
 from tqdm import tqdm
 
-from starclock.inference.batches import batch_size, single_precision
+from starclock.inference.batches import batch_size
+from starclock.inference.kernels import single_precision
 from starclock.learning.extras import KNOTS, Extra
 from starclock.learning.network import Ensemble, Network, Weights
 

@@ -12,7 +12,7 @@ from jax import Array
 from tqdm import tqdm
 
 from starclock.errors import StarclockError
-from starclock.inference.batches import single_precision
+from starclock.inference.kernels import single_precision
 from starclock.learning.checkpoint import Checkpoint
 from starclock.learning.examples import Examples
 from starclock.learning.loss import negative_log_likelihood

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from starclock.catalogues.mapping import Request, fields_among
 from starclock.catalogues.opened import Opened, with_joined_columns
+from starclock.catalogues.request import Request, fields_among
 from starclock.catalogues.sources.base import Source
 from starclock.clocks.registry import clocks_for
 from starclock.config import Options

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from starclock.catalogues.cells import nullable
+from starclock.catalogues.arrays import nullable
 from starclock.catalogues.identifiers import first_listings
 from starclock.catalogues.row_files import ROW, write_rows
 from starclock.catalogues.schema import STATUS, assemble, schema_of

@@ -67,18 +67,23 @@ class TrainingSet:
         """The stars as arrays."""
         frame = self.frame
         stars = self.clock.stars_of(frame.drop(columns="teff_err", errors="ignore"), self.inputs)
-        log_age = np.log10(frame.age_myr.fillna(FIELD_MYR / 2).to_numpy()) + 6
         # Abundances and widths of one source do not share a zero point.
         source = frame.groupby(["file", "source", "is_converted"], dropna=False).ngroup() + 1
         source *= source[frame.weight > 0].nunique() > 1
         ages = frame[["age_myr", "age_myr_lo", "age_myr_hi"]].to_numpy(float)
         origins = Origins(ages, source.to_numpy(), frame.detection_limit.to_numpy(float))
-        return KnownAges(stars, log_age, frame.number.to_numpy(), frame.weight.to_numpy(), origins)
+        return KnownAges(
+            stars, self._log_age, frame.number.to_numpy(), frame.weight.to_numpy(), origins
+        )
+
+    @property
+    def _log_age(self) -> np.ndarray:
+        return np.asarray(np.log10(self.frame.age_myr.fillna(FIELD_MYR / 2).to_numpy()) + 6)
 
     def folds(self, count: int) -> np.ndarray:
         """Each star's. Field stars with bounds on their ages are dealt out; others have -1."""
         fold = assign_folds(
-            self.frame.number.to_numpy(), self.known.log_age, self.frame.weight.to_numpy(), count
+            self.frame.number.to_numpy(), self._log_age, self.frame.weight.to_numpy(), count
         )
         dealt = np.flatnonzero((self.frame.number == 0) & self.frame.age_myr_hi.notna())
         fold[dealt] = np.arange(len(dealt)) % count
@@ -152,7 +157,7 @@ def read_training_set(model: Model) -> TrainingSet:
 def _read(
     clock: type[TabulatedClock], table: KnownAgeTable, reading: Reading, inputs: tuple[str, ...]
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """One table's usable stars. A cut applies only where its value is present."""
+    """One table's usable stars, and a record of it."""
     path = Path(table.table).expanduser()
     intake, name = clock.intake, clock.diagram.field
     reader = Reader(path, request_of(clock, reading, Inputs(inputs), intake=intake.for_training))
@@ -167,9 +172,20 @@ def _read(
     frame["is_converted"] = frame.get(f"{name}_from_abundance", False)
     frame["detection_limit"] = np.nan if table.detection_limit is None else table.detection_limit
 
-    age, low, high = frame.age_myr, frame.age_myr_lo, frame.age_myr_hi
-    has_bounds = low.notna() & high.notna()
+    age, has_bounds = frame.age_myr, frame.age_myr_lo.notna() & frame.age_myr_hi.notna()
     has_no_age = frame.group.isna() & ~has_bounds & (age.isna() | (age == table.nominal_age_myr))
+    reason = _reasons(frame, has_no_age, clock, table.min_age_myr)
+    dropped = dict(Counter(reason[reason != "ok"]))
+    record = {"name": path.name, "sha256": file_digest(path), "weight": table.weight}
+    return frame.assign(age_myr=age.mask(has_no_age))[reason == "ok"], record | {"dropped": dropped}
+
+
+def _reasons(
+    frame: pd.DataFrame, has_no_age: pd.Series, clock: type[TabulatedClock], min_age_myr: float
+) -> pd.Series:
+    """Why each star is dropped, or `ok`. A cut applies only where its value is present."""
+    intake, name = clock.intake, clock.diagram.field
+    age, low, high = frame.age_myr, frame.age_myr_lo, frame.age_myr_hi
     is_field_star = (frame.p_member < 0.01) & ((age == _FIELD_AGE_MYR) | has_no_age)
     # Isochrones can give a star more than the age of the universe, within its bounds.
     is_valid = (age >= 0.1) & (np.fmin(age, low) <= _MAX_AGE_MYR) & np.isfinite(age)
@@ -184,12 +200,10 @@ def _read(
         | (high < age)
         | (low < 0)
         | np.isinf(high),
-        "too_young": frame.age_myr < table.min_age_myr,
+        "too_young": age < min_age_myr,
         "doubtful_member": (frame.p_member <= intake.least_p_member) & ~is_field_star,
     }
     reason = frame.status.mask(cuts["caution"], "caution")
     for why, cut in cuts.items():
         reason = reason.mask((reason == "ok") & cut, why)
-    dropped = dict(Counter(reason[reason != "ok"]))
-    record = {"name": path.name, "sha256": file_digest(path), "weight": table.weight}
-    return frame.assign(age_myr=age.mask(has_no_age))[reason == "ok"], record | {"dropped": dropped}
+    return reason

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from starclock.catalogues.cells import to_floats
+from starclock.catalogues.arrays import to_floats
 from starclock.catalogues.reader import Reader
 from starclock.catalogues.sources.base import Source
 from starclock.clocks.mass import training

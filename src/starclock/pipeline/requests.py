@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
-from starclock.catalogues.mapping import Request
 from starclock.catalogues.presets import load_preset
+from starclock.catalogues.request import Request
 from starclock.catalogues.schema import star_schema
 from starclock.catalogues.settings import Preset
 from starclock.clocks.base import Clock

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from starclock.catalogues.cells import nullable, to_bool, to_floats
+from starclock.catalogues.arrays import nullable, to_bool, to_floats
 from starclock.catalogues.row_files import RowFiles
 from starclock.catalogues.schema import LABEL, assemble, encode, star_schema
 from starclock.catalogues.statuses import first_fault, is_ok, with_faults

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from starclock.catalogues.cells import to_bool, to_floats
+from starclock.catalogues.arrays import to_bool, to_floats
 from starclock.catalogues.parquet import read_parquet, write_parquet
 from starclock.catalogues.statuses import counting, decode, is_ok
 from starclock.clocks.base import Clock, Diagram

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from starclock.catalogues.export import as_spreadsheet_text
+from starclock.catalogues.spelling import as_spreadsheet_text
 from starclock.errors import StarclockError
 from starclock.support.files import atomic
 

@@ -10,7 +10,8 @@ from starclock.clocks.isochrone.likelihood import Case, IsochroneLikelihood, ter
 from starclock.clocks.isochrone.stars import SOLAR_LOGG, Stars
 from starclock.clocks.isochrone.tables import BAND, BANDS, LOG_AGES, SLOTS
 from starclock.inference.age_grid import Distribution, cell_centres, prior_density
-from starclock.inference.batches import compiled, single_precision, take
+from starclock.inference.batches import take
+from starclock.inference.kernels import compiled, single_precision
 from starclock.inference.settings import StarSettings
 from starclock.inference.stars import StarPosteriors
 from starclock.inference.two_ages import part

@@ -15,15 +15,8 @@ import numpy as np
 from jax import Array, device_put, lax
 
 from starclock.clocks.isochrone.tables import BAND, BANDS, QUANTITIES, SLOTS, Tables
-from starclock.inference.batches import (
-    batch_size,
-    compiled,
-    larger,
-    map_batches,
-    pick,
-    stored,
-    take,
-)
+from starclock.inference.batches import batch_size, map_batches, take
+from starclock.inference.kernels import compiled, larger, pick, stored
 from starclock.support.ordering import stable_order
 
 _REACH = 4.0

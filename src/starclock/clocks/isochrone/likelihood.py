@@ -20,7 +20,8 @@ from starclock.clocks.isochrone.kinds import Kinds
 from starclock.clocks.isochrone.stars import PER_MAGNITUDE, Stars, teff_floor
 from starclock.clocks.isochrone.tables import BAND, BANDS, FEH_STEP, LOG_AGES, RESOLUTIONS, Tables
 from starclock.inference import normal
-from starclock.inference.batches import compiled, map_batches, take, times, to_device
+from starclock.inference.batches import map_batches, take
+from starclock.inference.kernels import compiled, times, to_device
 from starclock.inference.likelihood import Likelihood
 from starclock.inference.settings import AgeRange
 

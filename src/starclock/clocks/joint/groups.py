@@ -15,10 +15,11 @@ from starclock.clocks.groups import DatedGroups, GroupDater, faults_of
 from starclock.clocks.joint.clock import JointClock, first_faults
 from starclock.inference.batches import take
 from starclock.inference.groups import GroupPosteriors
+from starclock.inference.joint import JointStars
 from starclock.inference.joint_stars import MAX_TENSION
 from starclock.inference.mixture import Listing
 from starclock.inference.settings import GroupSettings
-from starclock.support.intake import Labels, Values
+from starclock.support.intake import Arrays, Labels, Values
 
 _WRONG = 0.05
 """The chance that a clock is wrong about a whole group, by far more than its systematic error."""
@@ -34,49 +35,60 @@ class JointGroupDater:
 
     def date(self, stars: Values, group: np.ndarray, count: int) -> DatedGroups:
         """`group` gives each star's, from 0, in ascending order."""
-        clock, rows = self._clock, {name: stars[f"{name}_status"] for name in self._own}
-        views = {name: clock.taken.view(stars, name) for name in rows}
-        has, members = {}, {}
-        for name, part in clock.multiplied.items():
-            has[name] = without(rows[name], outside(part.ranges(views[name])))
-            some = rows[name] | ~rows[name].any()
-            own = part.members(views[name].take(some), group[some])
-            members[name] = take(own, np.cumsum(some) - 1)
-        together = clock.together(stars, members, has)
+        views = {name: self._clock.taken.view(stars, name) for name in self._own}
+        together = self._together(stars, views, group)
         listing = Listing(group, np.minimum(stars["p_member"], 1), together.has.any(1))
         fit = self._core.fit(together, listing, count)
 
-        is_shared = sum(np.bincount(group, each, count) > 0 for each in has.values()) > np.ones(
-            count
-        )
-        p_member = np.where(is_shared[group] & listing.counts, fit.p_coeval, stars["p_member"])
+        clocks = np.sum([np.bincount(group, each, count) > 0 for each in together.has.T], axis=0)
+        p_member = np.where((clocks > 1)[group] & listing.counts, fit.p_coeval, stars["p_member"])
         found = {}
         for name, dater in self._own.items():
-            views[name]["p_member"] = p_member
-            found[name] = dater.date(views[name].take(rows[name]), group[rows[name]], count)
-        used = {name: each.dated for name, each in found.items()}
+            rows, views[name]["p_member"] = stars[f"{name}_status"], p_member
+            found[name] = dater.date(views[name].take(rows), group[rows], count)
         statistical, _ = _product([(e.fit.statistical, e.dated) for e in found.values()], fit.like)
         like, tension = _product([(e.fit.like, e.dated) for e in found.values()], fit.like)
         fit = fit._replace(statistical=statistical, like=like)
 
-        more: dict[str, Any] = {"clocks_used": Labels.of_sets(used)}
-        more["clocks_disagree"] = tension > MAX_TENSION
-        more["outside_calibration"], chi2 = np.zeros(count, bool), np.ma.masked_all((0, count))
-        for name, each in found.items():
-            more["outside_calibration"] |= each.more["outside_calibration"] & used[name]
-            more[f"{name}_status"] = each.faults
-            middle = np.where(used[name], each.ages.summary.quantiles[1:4], np.nan)
-            more |= {f"{name}_log_age_p{p}": row for p, row in zip(MIDDLE, middle, strict=True)}
-            chi2 = np.ma.vstack([chi2, np.where(used[name], each.ages.chi2_reduced, np.nan)])
-        ages = self._core.ages(fit, together, listing)
-        ages = ages._replace(chi2_reduced=np.ma.masked_invalid(chi2).mean(0).filled(np.nan))
-        reasons = {
-            n: e.faults | {"no_usable_stars": np.zeros(count, bool)} for n, e in found.items()
-        }
-        faults = faults_of(listing, fit)
-        refused = first_faults(reasons, without(np.ones(count, bool), used))
-        faults = refused | {s: where | refused.get(s, False) for s, where in faults.items()}
+        ages = self._core.ages(fit, together, listing)._replace(chi2_reduced=_mean_chi2(found))
+        more = _columns(found) | {"clocks_disagree": tension > MAX_TENSION}
+        faults = _faults(found, faults_of(listing, fit), count)
         return DatedGroups(fit, ages, together.has.any(1), faults, more)
+
+    def _together(self, stars: Values, views: dict[str, Values], group: np.ndarray) -> JointStars:
+        has, members = {}, {}
+        for name, part in self._clock.multiplied.items():
+            rows = stars[f"{name}_status"]
+            has[name] = without(rows, outside(part.ranges(views[name])))
+            some = rows | ~rows.any()
+            own = part.members(views[name].take(some), group[some])
+            members[name] = take(own, np.cumsum(some) - 1)
+        return self._clock.together(stars, members, has)
+
+
+def _columns(found: dict[str, DatedGroups]) -> dict[str, Any]:
+    """Those that tell of the single clocks."""
+    flagged = [each.more["outside_calibration"] & each.dated for each in found.values()]
+    columns: dict[str, Any] = {"outside_calibration": np.any(flagged, axis=0)}
+    columns["clocks_used"] = Labels.of_sets({name: each.dated for name, each in found.items()})
+    for name, each in found.items():
+        columns[f"{name}_status"] = each.faults
+        middle = np.where(each.dated, each.ages.summary.quantiles[1:4], np.nan)
+        columns |= {f"{name}_log_age_p{p}": row for p, row in zip(MIDDLE, middle, strict=True)}
+    return columns
+
+
+def _mean_chi2(found: dict[str, DatedGroups]) -> np.ndarray:
+    chi2 = [np.where(each.dated, each.ages.chi2_reduced, np.nan) for each in found.values()]
+    return np.asarray(np.ma.masked_invalid(chi2).mean(0).filled(np.nan))
+
+
+def _faults(found: dict[str, DatedGroups], of_lists: Arrays, count: int) -> Arrays:
+    """Those `of_lists`, and the first clock's reason where none dates a group."""
+    reasons = {n: e.faults | {"no_usable_stars": np.zeros(count, bool)} for n, e in found.items()}
+    undated = without(np.ones(count, bool), {name: each.dated for name, each in found.items()})
+    refused = first_faults(reasons, undated)
+    return refused | {s: where | refused.get(s, False) for s, where in of_lists.items()}
 
 
 def _product(likes: list[tuple[np.ndarray, np.ndarray]], shaped: np.ndarray) -> tuple[Any, Any]:

@@ -17,14 +17,8 @@ from starclock.clocks.mass.samples import LEVELS, mode, quantiles
 from starclock.clocks.mass.settings import MassKind
 from starclock.clocks.mass.sorting import sort
 from starclock.clocks.mass.tracks import LOG_MASS, MAX_LOG_AGE, STAGES, Place, Tracks
-from starclock.inference.batches import (
-    compiled,
-    map_batches,
-    pick,
-    single_precision,
-    stored,
-    to_device,
-)
+from starclock.inference.batches import map_batches
+from starclock.inference.kernels import compiled, pick, single_precision, stored, to_device
 from starclock.stellar_models.mist import EEPS, TURN_OFF, load_isochrones
 
 _ROW = len(EEPS) * len(LOG_MASS)

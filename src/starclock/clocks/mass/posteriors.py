@@ -14,7 +14,8 @@ from starclock.clocks.mass.rows import STARS_PER_BATCH
 from starclock.clocks.mass.samples import LEVELS
 from starclock.clocks.mass.tracks import Place
 from starclock.clocks.mass.weighing import Weigher, shap_values
-from starclock.inference.batches import map_batches, to_device
+from starclock.inference.batches import map_batches
+from starclock.inference.kernels import to_device
 from starclock.inference.settings import KINDS
 
 _UNCONSTRAINED = KINDS.index("unconstrained")

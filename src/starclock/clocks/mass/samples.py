@@ -9,7 +9,7 @@ from jax import Array
 from starclock.clocks.mass.levels import even_levels
 from starclock.clocks.mass.rows import map_rows
 from starclock.clocks.mass.special import normal_quantiles
-from starclock.inference.batches import each_at, fold, pick, stored
+from starclock.inference.kernels import each_at, fold, pick, stored
 from starclock.inference.settings import PERCENTILES
 
 LEVELS = np.array(PERCENTILES) / 100

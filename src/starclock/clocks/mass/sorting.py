@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from starclock.inference.batches import larger, pick, stored
+from starclock.inference.kernels import larger, pick, stored
 
 
 def sort(samples: Array) -> Array:

@@ -10,15 +10,8 @@ from jax import Array, lax
 
 from starclock.clocks.mass.forest import Features, Forest
 from starclock.clocks.mass.rows import STARS_PER_BATCH, map_rows, power_of_two
-from starclock.inference.batches import (
-    compiled,
-    each_at,
-    map_batches,
-    pick,
-    row_at,
-    single_precision,
-    stored,
-)
+from starclock.inference.batches import map_batches
+from starclock.inference.kernels import compiled, each_at, pick, row_at, single_precision, stored
 
 _FEATURE_SHIFT = 26
 """The six bits above it name one of 64 features, and those below a node of a tree 24 deep."""

@@ -12,7 +12,7 @@ from starclock.clocks.mass.model import Predictor
 from starclock.clocks.mass.samples import LEVELS, mode, quantiles, widened
 from starclock.clocks.mass.sorting import sort
 from starclock.clocks.mass.walk import Trees
-from starclock.inference.batches import compiled, larger, single_precision, to_device
+from starclock.inference.kernels import compiled, larger, single_precision, to_device
 
 _LEAST_MASS = 0.05
 

@@ -15,7 +15,7 @@ from jax.nn import logsumexp
 
 from starclock.clocks.tabulated.model import GridModel
 from starclock.inference import normal
-from starclock.inference.batches import compiled, pick, stage, to_device
+from starclock.inference.kernels import compiled, pick, stage, to_device
 from starclock.inference.likelihood import Likelihood
 from starclock.learning.extras import KNOTS, is_usable
 

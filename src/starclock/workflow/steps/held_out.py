@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from starclock.catalogues.export import as_spreadsheet_text
+from starclock.catalogues.spelling import as_spreadsheet_text
 from starclock.clocks.registry import CLOCKS
 from starclock.learning.folds import settings_errors
 from starclock.pipeline.known_ages import group_key, literature
