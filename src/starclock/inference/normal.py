@@ -72,8 +72,8 @@ def pdf(z: Array) -> Array:
     whole = lax.floor(halvings)
     # Adding 2**23 puts a whole number in the lowest bits, without the range checks of a cast.
     count = lax.bitcast_convert_type(whole + 2.0**23, jnp.int32)
-    bits = lax.bitcast_convert_type(_evaluate(_HALVING, halvings - whole), jnp.int32)
-    return lax.bitcast_convert_type(bits - (count << 23), jnp.float32)
+    power = lax.bitcast_convert_type((127 - count) << 23, jnp.float32)
+    return power * _evaluate(_HALVING, halvings - whole)
 
 
 def tail_ratio(z: Array) -> Array:
@@ -98,7 +98,7 @@ def density(residual: Array, variance: Array, is_limit: Array | bool) -> Array:
 
 def log_density(residual: Array, variance: Array, is_limit: Array | bool) -> Array:
     """The logarithm of the density or, for a limit, of the probability below; always finite."""
-    per_sigma = inverse_root(variance)
+    per_sigma = lax.rsqrt(variance)  # since training needs its exact slope
     z = residual * per_sigma
     # One logarithm serves all: that of a detection's or a far limit's factor before the Gaussian.
     is_near = is_limit & (z > -3)

@@ -178,7 +178,7 @@ class GridLikelihood[M: GridModel](Likelihood):
         return cast(Array, _likelihood(tables, stars, weights, case, cls.form))
 
     def is_light(self, case: Case) -> bool:
-        return case.temperatures == 1
+        return case.temperatures == 1 and not self.model.extras
 
     def tabulate(self, log_age: np.ndarray) -> Tables:
         return Tables.of(self.model, log_age)
