@@ -80,9 +80,9 @@ def measure(columns: dict, words: list[str], yardstick: Callable[[], float]) -> 
                 for size in ("few", "all")
             )
             Path(name, "all-out.parquet").unlink()
-            tries.append((start.cpu_seconds, *whole))
-    start_up, seconds, peak_mb = np.min(tries, axis=0)
-    return [(seconds - start_up) / (count - FEW), yardstick(), peak_mb]
+            tries.append((start.cpu_seconds, *whole, yardstick()))
+    start_up, seconds, peak_mb, theirs = np.min(tries, axis=0)
+    return [(seconds - start_up) / (count - FEW), theirs, peak_mb]
 
 
 def main() -> None:

@@ -11,6 +11,8 @@ import numpy as np
 from jax import Array, lax
 from numpy.polynomial import Chebyshev, Polynomial
 
+from starclock.inference.kernels import stored
+
 _SQUEEZE = 0.3
 """The Mills ratio is nearly linear in 1 / (1 + _SQUEEZE |z|)."""
 
@@ -90,7 +92,7 @@ def cdf(z: Array, height: Array) -> Array:
 
 def density(residual: Array, variance: Array, is_limit: Array | bool) -> Array:
     """A Gaussian's density or, for a limit, its probability below `residual`."""
-    per_sigma = inverse_root(variance)
+    per_sigma = stored(inverse_root(variance))  # two short chains overlap better than a long one
     z = residual * per_sigma
     height = pdf(z)
     return jnp.where(is_limit, cdf(z, height), height * per_sigma)

@@ -4,6 +4,7 @@ For commands and jobs; the library leaves JAX alone.
 """
 
 import atexit
+import ctypes
 import gc
 import hashlib
 import os
@@ -23,6 +24,7 @@ from starclock.support.files import atomic, remove_own
 _GC_THRESHOLD = 100_000
 """Objects between looks for garbage. At Python's default these are a fifth of the start-up."""
 _UNUSED_SECONDS = 30 * 24 * 3600
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def collect_seldom() -> None:
@@ -40,7 +42,15 @@ def prepare_process() -> None:
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     # Sharing NumPy's allocator halves the page faults.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    _reuse_freed_memory()
     _cache_compiled_code()
+
+
+def _reuse_freed_memory() -> None:
+    """Otherwise glibc hands each batch's arrays back, and the next faults their pages in again."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_TRIM_THRESHOLD, 2**27)
+        mallopt(_M_MMAP_THRESHOLD, 2**25)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from functools import cached_property, partial, reduce
 from operator import add
 from typing import Any, ClassVar, NamedTuple, Self, cast
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -49,8 +50,10 @@ class Tables(NamedTuple):
     """
 
     coolest: Array
-    row_by_kelvin: Array
-    """The fractional row of each whole kelvin from `coolest` up."""
+    span: Array
+    """K, to the hottest."""
+    row_by_kelvin: Array | None
+    """The fractional row of each whole kelvin from `coolest` up, unless rows are evenly spaced."""
     mean: Array
     mean_step: Array
     variance: Array
@@ -62,7 +65,9 @@ class Tables(NamedTuple):
     def of(cls, model: GridModel, log_age: np.ndarray) -> Self:
         """The tables of `model` at `log_age`."""
         kelvins = np.arange(model.teff[0], model.teff[-1] + 1)
-        arrays = [kelvins[0], np.interp(kelvins, model.teff, np.arange(len(model.teff)))]
+        rows = np.interp(kelvins, model.teff, np.arange(len(model.teff)))
+        is_even = not np.diff(model.teff, 2).any()
+        arrays = [kelvins[0], np.ptp(model.teff if is_even else kelvins), None if is_even else rows]
         for surface in model.at_ages(log_age):
             arrays += _with_step(surface)
         extras = []
@@ -78,14 +83,17 @@ class Tables(NamedTuple):
         tail = tuple(
             tuple(map(to_device, _with_step(model.resample(s, log_age)))) for s in model.tail
         )
-        return cls._make([*map(to_device, arrays), tuple(extras), tail])
+        return cls._make([*jax.tree.map(to_device, arrays), tuple(extras), tail])
 
     def locate(self, teff: Array) -> tuple[Array, Array]:
         """The row below each temperature and the share of the way to the next; ends are held."""
-        kelvin = jnp.clip(teff - self.coolest, 0, len(self.row_by_kelvin) - 1.001)
-        whole = kelvin.astype(jnp.int32)
-        below, above = pick(self.row_by_kelvin, whole), pick(self.row_by_kelvin, whole + 1)
-        position = below + (kelvin - whole) * (above - below)
+        kelvin = jnp.clip(teff - self.coolest, 0, self.span - 0.001)
+        if self.row_by_kelvin is None:
+            position = kelvin * ((len(self.mean) - 1) / self.span)
+        else:
+            whole = kelvin.astype(jnp.int32)
+            below, above = pick(self.row_by_kelvin, whole), pick(self.row_by_kelvin, whole + 1)
+            position = below + (kelvin - whole) * (above - below)
         row = position.astype(jnp.int32)
         return row, position - row
 
