@@ -64,16 +64,15 @@ class Grid:
 
     def directly(self, case: Any, stars: Any) -> tuple[Summary, np.ndarray]:
         """The summaries and the roughness of any number of stars."""
-        likelihood, inputs = self._likelihood, (self._tables, self._prior, self.axis)
+        likelihood, tables, prior = self._likelihood, self._tables, self._prior
         if likelihood.is_light(case):
-            return map_strips(
-                partial(_at_once, type(likelihood), case, *inputs), stars, _COARSE_BATCH
-            )
-        return self._summarise(
-            lambda some: likelihood.density(self._tables, some, case, self._prior),
-            stars,
-            _COARSE_BATCH,
-        )
+            kernel = partial(_at_once, type(likelihood), case, tables, prior, self.axis)
+            return map_strips(kernel, stars, _COARSE_BATCH)
+
+        def posterior(some: Any) -> Array:
+            return likelihood.density(tables, some, case, prior)
+
+        return self._summarise(posterior, stars, _COARSE_BATCH)
 
     def by_logs(self, case: Any, stars: Any) -> Summary:
         """The summaries of stars that may underflow."""
