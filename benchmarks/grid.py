@@ -6,12 +6,10 @@ The recipe runs the network 2000 times at every node, with a new mask each time.
 random part of the nodes and scaled. The network is trained here, on simulated stars.
 """
 
-import time
-
 import jax
 import jax.numpy as jnp
 import numpy as np
-from timing import best_seconds, pin_to_one_core
+from timing import best_seconds, device_clock, pin_to_one_core
 
 from starclock.clocks.lithium.model import analytic_model
 from starclock.clocks.lithium.settings import PAPER, LithiumNetwork
@@ -26,7 +24,7 @@ NODES = 256
 
 def main() -> None:
     pin_to_one_core()
-    clock = time.process_time if jax.default_backend() == "cpu" else time.perf_counter
+    clock = device_clock()
     rng, draws = np.random.default_rng(0), GridSettings().draws
     log_age = draw_log_ages("log-age", 3400, rng)
 

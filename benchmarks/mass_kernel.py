@@ -4,13 +4,12 @@ It runs on Python 3.12, and without scikit-learn. Times are of the CPU on a CPU,
 the wall clock on an accelerator. They include the work on the host, and the copies to and fro.
 """
 
-import time
 from dataclasses import replace
 from functools import partial
 
 import jax
 import numpy as np
-from timing import best_seconds, pin_to_one_core
+from timing import best_seconds, device_clock, pin_to_one_core
 
 from starclock.clocks.mass.ages import mass_to_age
 from starclock.clocks.mass.forest import Features, Forest, columns_of
@@ -63,7 +62,7 @@ def seconds_per_star(batches: int = 8) -> dict[str, float]:
         "masses with ages": (model, observed),
         "masses with ages and SHAP": (with_shap_forests(model), observed),
     }
-    clock = time.process_time if jax.default_backend() == "cpu" else time.perf_counter
+    clock = device_clock()
     to_age, found = mass_to_age(None, model.settings.label_kind), {}
     for name, (each, place) in runs.items():
         posteriors = MassPosteriors(each, each.stored_regions, to_age)

@@ -7,7 +7,6 @@ It needs only the numerical core. Times are of one core on a CPU, and by the wal
 
 import argparse
 import runpy
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -17,7 +16,7 @@ import jax
 import mass_kernel
 import numpy as np
 from baseline import NumpyClock
-from timing import best_seconds, pin_to_one_core, simulated_stars
+from timing import best_seconds, device_clock, pin_to_one_core, simulated_stars
 
 from starclock.clocks.isochrone.clock import IsochroneClock
 from starclock.clocks.joint.clock import joint_of
@@ -96,7 +95,7 @@ def main() -> None:
     parser.add_argument("--stars", type=int, default=512_000)
     arguments = parser.parse_args()
     pin_to_one_core()
-    timer = time.process_time if jax.default_backend() == "cpu" else time.perf_counter
+    timer = device_clock()
     sample, rng = simulated_stars(analytic_model(), 30_000), np.random.default_rng(0)
     peers = {"NumPy": best_seconds(partial(NumpyClock(analytic_model()).date, sample)) / 30_000}
     if arguments.eagles:

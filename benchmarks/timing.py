@@ -13,11 +13,17 @@ import numpy as np
 from starclock.clocks.lithium.model import LithiumModel
 from starclock.clocks.lithium.simulation import draw_log_ages, draw_stars
 from starclock.clocks.lithium.stars import Stars
+from starclock.inference.kernels import is_cpu
 
 
 def pin_to_one_core() -> None:
     """Keep this process and its children on one core. Call it before JAX first computes."""
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
+
+def device_clock() -> Callable[[], float]:
+    """CPU time on a CPU, and the wall clock on an accelerator."""
+    return time.process_time if is_cpu() else time.perf_counter
 
 
 def best_seconds(

@@ -139,9 +139,13 @@ class Kernel:
         """
         search = partial(_nearest if quickly else _reaches, self.shelves.boxes)
         near = map_batches(search, terms, _TERMS_PER_BATCH, axis=0)
-        found = np.flatnonzero(near >= 0 if quickly else near).astype(np.int32)
-        term = found if quickly else found // near.shape[1]
-        place = near[found] if quickly else found - term * near.shape[1]
+        if quickly:
+            term = np.flatnonzero(near >= 0).astype(np.int32)
+            place = near[term]
+        else:
+            found = np.flatnonzero(near).astype(np.int32)
+            term = found // near.shape[1]
+            place = found - term * near.shape[1]
         block = self.tables.first[terms.shelf].take(term) + place
         order = stable_order(block)
         return term.take(order), block.take(order)
